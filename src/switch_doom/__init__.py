@@ -1,0 +1,1 @@
+"""Doom for System Switch: level, engine, perception, executor, game loop, oracle and planner."""

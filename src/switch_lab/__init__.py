@@ -1,0 +1,1 @@
+"""Test sets, experiments, training, reports and video."""

@@ -1,0 +1,51 @@
+"""The actor's interface, shared by built-ins, model clients and the remote form."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from system_switch.questions import Answer, Question
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """Who decided. The fast clock gives a built-in a fixed latency, and a model its own."""
+
+    name: str
+    builtin: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    # The lines that matter most come first: a view that must shrink loses its last ones.
+    state: str
+    # The first question is the one whose answer the gate watches.
+    questions: tuple[Question, ...]
+    view: str = ""
+    # The domain's typed facts. Built-in rules may read them; a model never sees them.
+    facts: object = None
+    # All of an actor's randomness comes from here, so that a game repeats through any service.
+    seed: int = 0
+    # Send the questions as they are: no cuts, skips or shuffling.
+    verbatim: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    answers: tuple[Answer, ...]
+    model: Model
+    # Below this confidence the model counts as unsure. Without one, it never does.
+    threshold: float | None = None
+    # What was dropped from the request to fit the model.
+    cuts: tuple[str, ...] = ()
+    input_tokens: int = 0
+
+
+class Actor(Protocol):
+    """Safe to call from several threads. Raises `ModelError` and nothing else."""
+
+    def ready(self) -> Model:
+        """The model that would answer now, once it has shown that it can."""
+
+    def answer(self, request: Request, timeout_s: float) -> Reply: ...
+
+    def close(self) -> None: ...

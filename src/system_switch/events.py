@@ -1,0 +1,69 @@
+"""What happens around the steps: the gate's work, swaps and faults."""
+
+from dataclasses import dataclass
+
+from system_switch.actor import Model
+from system_switch.errors import Cause
+from system_switch.thinker import Thought
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """The gate opened and asked the thinker."""
+
+    time: float
+    triggers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A thought reached the gate, `latency_s` after the opening at `opened`."""
+
+    time: float
+    opened: float
+    latency_s: float
+    triggers: tuple[str, ...]
+    thought: Thought
+
+
+@dataclass(frozen=True, slots=True)
+class PlanEnd:
+    time: float
+    plan_id: int
+    reason: str
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Swap:
+    """Another model now answers for `role`, the actor or the thinker."""
+
+    time: float
+    role: str
+    model: Model
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    time: float
+    service: str
+    cause: Cause
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Gauge:
+    """How near a trigger is to opening; it opens at 1."""
+
+    trigger: str
+    level: float
+
+
+@dataclass(frozen=True, slots=True)
+class Ack:
+    """The gate has read the step or tick `index`, and has published all that follows from it."""
+
+    index: int
+    gauges: tuple[Gauge, ...] = ()
+    # Lockstep only: send a tick at the first tic not before this time, when a thought is due.
+    wake_at: float | None = None

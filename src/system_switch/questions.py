@@ -1,0 +1,118 @@
+"""Typed questions and their answers.
+
+All three kinds have one shape, a question over options. A score's options are its levels, keyed
+"0" upwards, and a bool's are "true" and "false".
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from system_switch.errors import Cause, InputError, ModelError
+
+# Servers round probabilities, some to four decimals, over as many as 255 options.
+SUM_TOLERANCE = 0.02
+
+
+class Kind(StrEnum):
+    CHOICE = "choice"
+    SCORE = "score"
+    BOOL = "bool"
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """One thing to choose. A cut drops the lowest priority first, and never a pinned option."""
+
+    key: str
+    text: str
+    priority: float = 0.0
+    pinned: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    id: str
+    kind: Kind
+    instructions: str
+    options: tuple[Option, ...]
+
+    def __post_init__(self) -> None:
+        keys = self.keys
+        if not keys:
+            raise InputError(f"question {self.id!r} has no options")
+        if len(set(keys)) < len(keys):
+            [(key, count)] = Counter(keys).most_common(1)
+            raise InputError(f"question {self.id!r} has {count} options with the key {key!r}")
+
+    @property
+    def keys(self) -> list[str]:
+        return [option.key for option in self.options]
+
+
+def choice(id: str, instructions: str, options: Iterable[Option]) -> Question:
+    return Question(id, Kind.CHOICE, instructions, tuple(options))
+
+
+def score(id: str, instructions: str, levels: Sequence[str]) -> Question:
+    """A question over `levels`, lowest first."""
+    options = (Option(str(level), text, pinned=True) for level, text in enumerate(levels))
+    return Question(id, Kind.SCORE, instructions, tuple(options))
+
+
+def boolean(id: str, instructions: str, true: str = "", false: str = "") -> Question:
+    options = (Option("true", true, pinned=True), Option("false", false, pinned=True))
+    return Question(id, Kind.BOOL, instructions, options)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The option chosen for one question. An option missing from `probabilities` has none."""
+
+    question: str
+    kind: Kind
+    choice: str
+    probabilities: dict[str, float]
+
+    @property
+    def confidence(self) -> float:
+        """The top probability."""
+        return max(self.probabilities.values())
+
+    @property
+    def score(self) -> float:
+        """A score's mean level."""
+        return sum(int(level) * chance for level, chance in self.probabilities.items())
+
+    @property
+    def truth(self) -> float:
+        """A bool's probability of being true."""
+        return self.probabilities.get("true", 0.0)
+
+
+def certain(question: Question, key: str) -> Answer:
+    return Answer(question.id, question.kind, key, {key: 1.0})
+
+
+def check_answers(questions: Sequence[Question], answers: Sequence[Answer]) -> None:
+    """Raise a misfit, naming both sides, unless each question has one answer that fits it."""
+    asked = [question.id for question in questions]
+    answered = [answer.question for answer in answers]
+    if sorted(asked) != sorted(answered):
+        raise ModelError(Cause.MISFIT, f"asked {asked}, but got answers to {answered}")
+    for question in questions:
+        if problem := _misfit(question, answers[answered.index(question.id)]):
+            raise ModelError(Cause.MISFIT, f"question {question.id!r} {problem}")
+
+
+def _misfit(question: Question, answer: Answer) -> str | None:
+    if answer.kind is not question.kind:
+        return f"is a {question.kind}, but the answer is a {answer.kind}"
+    keys = question.keys
+    if strangers := {answer.choice, *answer.probabilities}.difference(keys):
+        return f"offers {keys}, but the answer names {sorted(strangers)}"
+    chances = answer.probabilities.values()
+    if not all(0 <= chance <= 1 for chance in chances) or abs(sum(chances) - 1) > SUM_TOLERANCE:
+        return f"needs probabilities that sum to 1, but the answer has {answer.probabilities}"
+    return None

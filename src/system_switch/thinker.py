@@ -1,0 +1,80 @@
+"""The thinker's interface, shared by built-ins, model clients and the remote form."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from threading import Event
+from typing import Protocol
+
+from system_switch.actor import Model
+from system_switch.plans import Plan
+from system_switch.questions import Option
+from system_switch.steps import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """The domain's part of a situation: what it looks like now."""
+
+    life: int
+    time: float
+    state: str
+    # Every known target, uncut.
+    menu: tuple[Option, ...]
+    # The task, and a few sentences of knowledge about it, for a model's prompt.
+    task: str = ""
+    basics: str = ""
+    # What a plan may set besides its commands; in Doom, the weapons.
+    tools: tuple[Option, ...] = ()
+    frame_jpeg: bytes = b""
+    facts: object = None
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """All that a thinker is told. It keeps nothing for a game, so the past rides along."""
+
+    game: str
+    # The game service's address, for fetching the level. Empty in one process.
+    origin: str
+    scene: Scene
+    triggers: tuple[str, ...]
+    history: tuple[Outcome, ...] = ()
+    earlier_thoughts: tuple[str, ...] = ()
+    # Commands of plans that failed in this game, oldest first.
+    failures: tuple[Outcome, ...] = ()
+    # The paper's thinker returns one command and how long to hold it.
+    single_command: bool = False
+    # Whether a quick thought may come before the reasoned one.
+    quick_first: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    """A piece of a thought still being written. Only viewers read it."""
+
+    text: str
+    reasoning: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Thought:
+    """One first-person sentence and a plan, which may have no commands."""
+
+    text: str
+    plan: Plan
+    model: Model
+    # A quick thought is not final: a reasoned one follows and replaces it.
+    final: bool = True
+    reasoning_tokens: int = 0
+
+
+class Thinker(Protocol):
+    """Safe to call from several threads. Raises `ModelError` and nothing else."""
+
+    def ready(self) -> Model:
+        """The model that would think now, once it has shown that it can."""
+
+    def think(self, situation: Situation, cancelled: Event) -> Iterator[Words | Thought]:
+        """Yield words and thoughts as they come, and stop soon after `cancelled` is set."""
+
+    def close(self) -> None: ...
