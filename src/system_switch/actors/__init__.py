@@ -1,0 +1,1 @@
+"""Actors: the built-in controls, the model clients and the remote form."""

@@ -1,0 +1,1 @@
+"""A host's models: the catalogue, their servers, downloads and swaps."""

@@ -1,0 +1,1 @@
+"""Thinkers: the built-in controls, the model client and the remote form."""
