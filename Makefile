@@ -1,0 +1,7 @@
+BIN := .venv/bin
+
+.PHONY: proto
+proto:
+	$(BIN)/python tools/generate.py
+
+-include make/*.mk

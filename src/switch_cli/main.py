@@ -1,0 +1,41 @@
+"""The entry point: finds the commands, and turns bad input into one message and status 2."""
+
+import logging
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from switch_cli import commands
+from system_switch.errors import InputError, ModelError
+
+BAD_INPUT = 2
+
+
+def build_app(arguments: list[str]) -> typer.Typer:
+    """Loads only the command that `arguments` name, or all of them for the help."""
+    app = typer.Typer(
+        help="A fast model plays Doom; a gate asks a slow thinker for a plan when it is stuck.",
+        no_args_is_help=True,
+        add_completion=False,
+        # Typer's own tracebacks show local variables, and those may hold secrets.
+        pretty_exceptions_enable=False,
+        # Drawing the help with rich takes longer than all the rest.
+        rich_markup_mode=None,
+    )
+    # With a callback, an app of one command still takes that command's name.
+    app.callback()(lambda: None)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [name for name in names if name in arguments[:1]] or names:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
+    try:
+        build_app(sys.argv[1:])(prog_name="system-switch")
+    except (InputError, ModelError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,71 @@
+"""The HTTP side of a service: /healthz and /metrics, and a server for them."""
+
+import socket
+from collections.abc import Callable
+from threading import Thread
+
+import uvicorn
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.responses import PlainTextResponse, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
+
+from system_switch.errors import InputError
+from system_switch.serving.access import AUTHORIZATION, REFUSAL, admits
+from system_switch.serving.settings import Network, ServiceSettings, join_address
+
+# What is wrong with a service, or "" when it can do its job. Must answer at once.
+Health = Callable[[], str]
+
+
+def probed_app(network: Network, health: Health, registry: CollectorRegistry) -> FastAPI:
+    """An app with /healthz, which tells a stranger only yes or no, and /metrics."""
+    app = FastAPI(openapi_url=None)
+
+    def admitted(request: Request) -> bool:
+        return admits(network, request.headers.get(AUTHORIZATION, ""))
+
+    @app.get("/healthz")
+    def healthz(request: Request) -> Response:
+        if problem := health():
+            return PlainTextResponse(problem if admitted(request) else "not ready", 503)
+        return PlainTextResponse("ok")
+
+    @app.get("/metrics")
+    def metrics(request: Request) -> Response:
+        if not admitted(request):
+            raise HTTPException(401, REFUSAL, {"WWW-Authenticate": "Bearer"})
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    return app
+
+
+class WebServer:
+    """Serves `app` on a thread of its own from the moment it is made. Port 0 takes a free one."""
+
+    def __init__(self, app: FastAPI, settings: ServiceSettings, port: int) -> None:
+        settings.check_exposure()
+        tls = settings.tls_dir is not None
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            log_level="warning",
+            access_log=False,
+            timeout_graceful_shutdown=1,
+            ssl_certfile=settings.tls_file("cert.pem") if tls else None,
+            ssl_keyfile=settings.tls_file("key.pem") if tls else None,
+        )
+        family = socket.AF_INET6 if ":" in settings.bind else socket.AF_INET
+        try:
+            listener = socket.create_server((settings.bind, port), family=family)
+        except OSError as error:
+            place = join_address(settings.bind, port)
+            raise InputError(f"cannot listen on {place}: {error.strerror}") from error
+        self.port: int = listener.getsockname()[1]
+        self.url = f"{'https' if tls else 'http'}://{join_address(settings.bind, self.port)}"
+        self._server = uvicorn.Server(config)
+        self._thread = Thread(target=self._server.run, args=([listener],), name="web", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._server.should_exit = True
+        self._thread.join()
