@@ -6,7 +6,7 @@ from typing import Any
 import grpc
 
 from system_switch.serving.access import AUTHORIZATION, MAX_MESSAGE_BYTES, bearer
-from system_switch.serving.settings import Network
+from system_switch.serving.settings import Network, pem
 
 OPTIONS = (
     ("grpc.max_send_message_length", MAX_MESSAGE_BYTES),
@@ -34,10 +34,10 @@ def open_channel(address: str, network: Network) -> grpc.Channel:
     """A channel that connects when first used, sends the token, and reconnects within a second."""
     # Spelt out, so that a host called "unix" or "dns" is still a host.
     target = f"dns:///{address}"
-    if network.tls_dir is None:
+    if not network.tls_ca:
         channel = grpc.insecure_channel(target, OPTIONS)
     else:
-        trusted = grpc.ssl_channel_credentials(network.tls_file("ca.pem").read_bytes())
+        trusted = grpc.ssl_channel_credentials(pem(network.tls_ca))
         channel = grpc.secure_channel(target, trusted, OPTIONS)
     authorization = bearer(network)
     return grpc.intercept_channel(channel, _Bearer(authorization)) if authorization else channel

@@ -14,7 +14,7 @@ from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
 from system_switch.errors import InputError
 from system_switch.serving.access import MAX_MESSAGE_BYTES
 from system_switch.serving.guard import Guard
-from system_switch.serving.settings import HTTP_OFFSET, PORTS, ServiceSettings, join_address
+from system_switch.serving.settings import HTTP_OFFSET, PORTS, ServiceSettings, join_address, pem
 from system_switch.serving.web import Health, WebServer, probed_app
 
 log = logging.getLogger(__name__)
@@ -98,10 +98,10 @@ def wait_for_signal() -> None:
 def _listen(server: grpc.Server, settings: ServiceSettings, port: int) -> int:
     place = join_address(settings.bind, port)
     try:
-        if settings.tls_dir is None:
+        if not settings.tls_identity:
             return server.add_insecure_port(place)
-        key, cert = (settings.tls_file(name).read_bytes() for name in ("key.pem", "cert.pem"))
-        return server.add_secure_port(place, grpc.ssl_server_credentials([(key, cert)]))
+        identity = pem(settings.tls_identity)
+        return server.add_secure_port(place, grpc.ssl_server_credentials([(identity, identity)]))
     except RuntimeError as error:
         reason = "the port is in use, or the address is not this machine's"
         raise InputError(f"cannot listen on {place}: {reason}") from error

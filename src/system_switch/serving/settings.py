@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from base64 import b64decode
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -42,12 +43,24 @@ def _check_secret(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def pem(setting: SecretStr) -> bytes:
+    """Certificates and keys are set in base64, so that one file holds all of a machine's."""
+    return b64decode(setting.get_secret_value())
+
+
+def _check_pem(setting: SecretStr) -> SecretStr:
+    if setting and not pem(setting).startswith(b"-----BEGIN"):
+        raise ValueError("must be a PEM file in base64, as `init --tls` writes it")
+    return setting
+
+
 def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 Address = Annotated[str, AfterValidator(_check_address)]
 Secret = Annotated[SecretStr, AfterValidator(_check_secret)]
+Pem = Annotated[SecretStr, AfterValidator(_check_pem)]
 # Annotate a tuple with both, and a variable can give it as "a, b" or "a b".
 LISTED = (NoDecode, BeforeValidator(_split))
 
@@ -116,9 +129,7 @@ class Network(Settings):
     """Where the services are, and what a caller needs to be let in."""
 
     token: Secret = Field(SecretStr(""), description="The secret of every gRPC and HTTP call.")
-    tls_dir: Path | None = Field(
-        None, description="Encrypts everything. Holds ca.pem, and for a service cert.pem, key.pem."
-    )
+    tls_ca: Pem = Field(SecretStr(""), description="The authority to trust. Turns encryption on.")
     game_host: Address = Field(
         f"{LOOPBACK}:{PORTS['game']}", description="The game service, as the others reach it."
     )
@@ -135,15 +146,12 @@ class Network(Settings):
         """Holds the password: log `redis_host` instead."""
         password = quote(self.redis_password.get_secret_value(), safe="")
         place = f":{password}@{self.redis_host}" if password else self.redis_host
-        if self.tls_dir is None:
+        if not self.tls_ca:
             return f"redis://{place}"
-        return f"rediss://{place}?{urlencode({'ssl_ca_certs': self.tls_file('ca.pem')})}"
+        return f"rediss://{place}?{urlencode({'ssl_ca_data': pem(self.tls_ca).decode()})}"
 
-    def tls_file(self, name: str) -> Path:
-        path = (self.tls_dir or Path()) / name
-        if not os.access(path, os.R_OK):
-            raise InputError(f"setting tls_dir: cannot read {path}; `init --tls` writes it")
-        return path
+    def web_url(self, address: str) -> str:
+        return f"{'https' if self.tls_ca else 'http'}://{address}"
 
 
 class ServiceSettings(Network):
@@ -154,9 +162,12 @@ class ServiceSettings(Network):
     http_port: int | None = Field(
         None, ge=0, lt=2**16, description="For /healthz and /metrics; by default port + 10."
     )
+    tls_identity: Pem = Field(SecretStr(""), description="This machine's key and certificate.")
 
     def check_exposure(self) -> None:
-        if not is_loopback(self.bind) and not self.token.get_secret_value():
+        if bool(self.tls_ca) != bool(self.tls_identity):
+            raise InputError("a service needs both of tls_ca and tls_identity, or neither")
+        if not is_loopback(self.bind) and not self.token:
             raise InputError(
                 f"will not listen on {self.bind} without a secret: "
                 f"set {PREFIX}TOKEN, or run `system-switch init`"

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Callable
+from tempfile import NamedTemporaryFile
 from threading import Thread
 
 import uvicorn
@@ -11,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, gener
 
 from system_switch.errors import InputError
 from system_switch.serving.access import AUTHORIZATION, REFUSAL, admits
-from system_switch.serving.settings import Network, ServiceSettings, join_address
+from system_switch.serving.settings import Network, ServiceSettings, join_address, pem
 
 # What is wrong with a service, or "" when it can do its job. Must answer at once.
 Health = Callable[[], str]
@@ -44,16 +45,7 @@ class WebServer:
 
     def __init__(self, app: FastAPI, settings: ServiceSettings, port: int) -> None:
         settings.check_exposure()
-        tls = settings.tls_dir is not None
-        config = uvicorn.Config(
-            app,
-            log_config=None,
-            log_level="warning",
-            access_log=False,
-            timeout_graceful_shutdown=1,
-            ssl_certfile=settings.tls_file("cert.pem") if tls else None,
-            ssl_keyfile=settings.tls_file("key.pem") if tls else None,
-        )
+        config = _configure(app, settings)
         family = socket.AF_INET6 if ":" in settings.bind else socket.AF_INET
         try:
             listener = socket.create_server((settings.bind, port), family=family)
@@ -61,7 +53,7 @@ class WebServer:
             place = join_address(settings.bind, port)
             raise InputError(f"cannot listen on {place}: {error.strerror}") from error
         self.port: int = listener.getsockname()[1]
-        self.url = f"{'https' if tls else 'http'}://{join_address(settings.bind, self.port)}"
+        self.url = settings.web_url(join_address(settings.bind, self.port))
         self._server = uvicorn.Server(config)
         self._thread = Thread(target=self._server.run, args=([listener],), name="web", daemon=True)
         self._thread.start()
@@ -69,3 +61,16 @@ class WebServer:
     def close(self) -> None:
         self._server.should_exit = True
         self._thread.join()
+
+
+def _configure(app: FastAPI, settings: ServiceSettings) -> uvicorn.Config:
+    config = uvicorn.Config(
+        app, log_config=None, log_level="warning", access_log=False, timeout_graceful_shutdown=1
+    )
+    if settings.tls_identity:
+        # Python's ssl reads a key only from a file.
+        with NamedTemporaryFile(buffering=0) as identity:
+            identity.write(pem(settings.tls_identity))
+            config.ssl_certfile = identity.name
+            config.load()
+    return config

@@ -1,4 +1,6 @@
+import ssl
 import time
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from threading import Event
@@ -6,6 +8,7 @@ from threading import Event
 import grpc
 import httpx
 import pytest
+import trustme
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from prometheus_client import CollectorRegistry
@@ -184,3 +187,20 @@ def test_a_channel_finds_a_service_that_starts_later(serve):
 @pytest.mark.long
 def test_a_call_that_is_silent_for_a_minute_survives_the_pings(serve):
     assert many(dial(serve(lambda name: time.sleep(60) or name))) == "hello"
+
+
+def test_with_tls_only_a_caller_that_trusts_the_authority_connects(serve):
+    authority, stranger = trustme.CA(), trustme.CA()
+    identity = authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem
+
+    def setting(blob):
+        return b64encode(blob.bytes()).decode()
+
+    server = serve(tls_ca=setting(authority.cert_pem), tls_identity=setting(identity))
+    assert one(dial(server, tls_ca=setting(authority.cert_pem))) == "hello"
+    for network in ({}, {"tls_ca": setting(stranger.cert_pem)}):
+        with pytest.raises(ModelError, match="cannot reach"):
+            one(dial(server, **network))
+    trust = ssl.create_default_context(cadata=authority.cert_pem.bytes().decode())
+    assert server.url.startswith("https:")
+    assert httpx.get(f"{server.url}/healthz", verify=trust).text == "ok"
