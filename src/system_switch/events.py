@@ -24,6 +24,16 @@ class Arrival:
     latency_s: float
     triggers: tuple[str, ...]
     thought: Thought
+    # The time of the scene that the thinker was shown.
+    seen_at: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Silence:
+    """The thinker had nothing more to say to the opening at `opened`. It is not a thought."""
+
+    time: float
+    opened: float
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from system_switch.actor import Reply
 from system_switch.plans import PlanReport
-from system_switch.questions import Question
+from system_switch.questions import Answer, Question
 
 
 class Status(StrEnum):
@@ -78,6 +78,17 @@ class Step:
     plan: PlanReport | None = None
     # Wall time from asking to holding the answer.
     step_ms: float = 0.0
+
+    def answer_to(self, question_id: str) -> Answer | None:
+        for answer in self.reply.answers if self.reply else ():
+            if answer.question == question_id:
+                return answer
+        return None
+
+    @property
+    def watched(self) -> Answer | None:
+        """The answer to the first question, which is the one that the gate watches."""
+        return self.answer_to(self.questions[0].id) if self.questions else None
 
 
 @dataclass(frozen=True, slots=True)

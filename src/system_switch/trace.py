@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from system_switch.errors import InputError
-from system_switch.events import Arrival, Fault, Opening, PlanEnd, Swap
+from system_switch.events import Arrival, Fault, Opening, PlanEnd, Silence, Swap
 from system_switch.plans import Override
 from system_switch.steps import Ending, Step
 
@@ -23,13 +23,14 @@ class Header:
     version: int = FORMAT_VERSION
 
 
-Record = Header | Step | Opening | Arrival | Override | PlanEnd | Swap | Fault | Ending
+Record = Header | Step | Opening | Arrival | Silence | Override | PlanEnd | Swap | Fault | Ending
 
 KINDS: dict[str, type[Record]] = {
     "header": Header,
     "step": Step,
     "trigger": Opening,
     "thought": Arrival,
+    "silence": Silence,
     "plan": Override,
     "plan_end": PlanEnd,
     "swap": Swap,

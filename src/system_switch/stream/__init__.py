@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from system_switch.events import Ack, Arrival, Fault, Opening, PlanEnd
+from system_switch.events import Ack, Arrival, Fault, Opening, PlanEnd, Silence
 from system_switch.plans import Override
 from system_switch.steps import Ending, Step, Tick
 from system_switch.thinker import Words
@@ -33,7 +33,7 @@ class Post:
 @dataclass(frozen=True, slots=True)
 class Notice:
     game: str
-    body: Ack | Opening | Words | Arrival | Override | PlanEnd | Fault
+    body: Ack | Opening | Words | Arrival | Silence | Override | PlanEnd | Fault
 
 
 class Subscription(Protocol):

@@ -1,0 +1,75 @@
+"""One call to the thinker: its thoughts checked, its failures named, its phases timed."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from threading import Event
+
+from system_switch.errors import Cause, ModelError
+from system_switch.events import Arrival, Fault, Opening, Silence
+from system_switch.gate.briefing import check_thought
+from system_switch.gate.core import THINKER, Result
+from system_switch.thinker import Situation, Thinker, Thought, Words
+
+
+@dataclass(slots=True)
+class Thinking:
+    """A thought under way. Its marks are seconds of wall time since the gate opened."""
+
+    opening: Opening
+    cancelled: Event = field(default_factory=Event)
+    # Waiting for a worker and fetching the scene end here.
+    asked_s: float = 0.0
+    first_word_s: float | None = None
+    last_reasoning_s: float | None = None
+    _opened_at: float = field(default_factory=time.monotonic, init=False)
+
+    @property
+    def elapsed_s(self) -> float:
+        return time.monotonic() - self._opened_at
+
+    def results(
+        self,
+        thinker: Thinker,
+        brief: Callable[[], Situation],
+        on_words: Callable[[Words], None],
+        latency: Callable[[Thought | None], float],
+    ) -> Iterator[Result]:
+        """Any quick thoughts, then one result that settles the opening. Never raises.
+
+        `latency` says how long after the opening a thought, or the lack of one, counts as arriving.
+        """
+        opened, triggers = self.opening.time, self.opening.triggers
+        try:
+            situation = brief()
+            for thought in self._thoughts(thinker, situation, on_words):
+                latency_s, seen_at = latency(thought), situation.scene.time
+                if thought.text or thought.plan.commands:
+                    yield Arrival(opened + latency_s, opened, latency_s, triggers, thought, seen_at)
+                    if thought.final:
+                        return
+                elif thought.final:
+                    yield Silence(opened + latency_s, opened)
+                    return
+            yield Silence(opened + latency(None), opened)
+        except ModelError as error:
+            yield Fault(opened + latency(None), THINKER, error.cause, str(error))
+        except Exception as error:  # A game must never be left waiting on a broken thinker.
+            yield Fault(opened + latency(None), THINKER, Cause.CRASHED, repr(error))
+
+    def _thoughts(
+        self, thinker: Thinker, situation: Situation, on_words: Callable[[Words], None]
+    ) -> Iterator[Thought]:
+        self.asked_s = self.elapsed_s
+        for piece in thinker.think(situation, self.cancelled):
+            if self.cancelled.is_set():
+                return
+            if isinstance(piece, Thought):
+                check_thought(situation.scene, piece)
+                yield piece
+                continue
+            if self.first_word_s is None:
+                self.first_word_s = self.elapsed_s
+            if piece.reasoning:
+                self.last_reasoning_s = self.elapsed_s
+            on_words(piece)
