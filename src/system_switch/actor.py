@@ -12,6 +12,8 @@ class Model:
 
     name: str
     builtin: bool = False
+    # How many requests its server works on at once; 0 where that is not known.
+    slots: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,8 +44,10 @@ class Situation:
     failures: tuple[Outcome, ...] = ()
     # The paper's thinker returns one command and how long to hold it.
     single_command: bool = False
-    # Whether a quick thought may come before the reasoned one.
+    # Whether time matters: a quick thought comes first, and reasoning has a deadline.
     quick_first: bool = True
+    # Ask once, as it stands: no cuts, and no second try when reasoning overflows.
+    verbatim: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,12 @@ class Thought:
     # A quick thought is not final: a reasoned one follows and replaces it.
     final: bool = True
     reasoning_tokens: int = 0
+    # "deadline" or "overflow" where the model did not end its reasoning by itself.
+    reasoning_end: str = ""
+    # What was dropped from the situation to fit the model.
+    cuts: tuple[str, ...] = ()
+    input_tokens: int = 0
+    answer_tokens: int = 0
 
 
 class Thinker(Protocol):

@@ -91,13 +91,16 @@ class Situation(_message.Message):
     FAILURES_FIELD_NUMBER: _builtins.int
     SINGLE_COMMAND_FIELD_NUMBER: _builtins.int
     QUICK_FIRST_FIELD_NUMBER: _builtins.int
+    VERBATIM_FIELD_NUMBER: _builtins.int
     game: _builtins.str
     origin: _builtins.str
     """The game service's address, for fetching the level."""
     single_command: _builtins.bool
     """Return one command and how long to hold it."""
     quick_first: _builtins.bool
-    """Whether a quick thought may come before the reasoned one."""
+    """Whether time matters: a quick thought comes first, and reasoning has a deadline."""
+    verbatim: _builtins.bool
+    """Ask once, as it stands: no cuts, and no second try when reasoning overflows."""
     @_builtins.property
     def scene(self) -> Global___Scene: ...
     @_builtins.property
@@ -122,10 +125,11 @@ class Situation(_message.Message):
         failures: _abc.Iterable[_steps_pb2.Outcome] | None = ...,
         single_command: _builtins.bool = ...,
         quick_first: _builtins.bool = ...,
+        verbatim: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["scene", b"scene"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["earlier_thoughts", b"earlier_thoughts", "failures", b"failures", "game", b"game", "history", b"history", "origin", b"origin", "quick_first", b"quick_first", "scene", b"scene", "single_command", b"single_command", "triggers", b"triggers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["earlier_thoughts", b"earlier_thoughts", "failures", b"failures", "game", b"game", "history", b"history", "origin", b"origin", "quick_first", b"quick_first", "scene", b"scene", "single_command", b"single_command", "triggers", b"triggers", "verbatim", b"verbatim"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -166,14 +170,26 @@ class Thought(_message.Message):
     MODEL_FIELD_NUMBER: _builtins.int
     FINAL_FIELD_NUMBER: _builtins.int
     REASONING_TOKENS_FIELD_NUMBER: _builtins.int
+    REASONING_END_FIELD_NUMBER: _builtins.int
+    CUTS_FIELD_NUMBER: _builtins.int
+    INPUT_TOKENS_FIELD_NUMBER: _builtins.int
+    ANSWER_TOKENS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     final: _builtins.bool
     """A quick thought is not final: a reasoned one follows and replaces it."""
     reasoning_tokens: _builtins.int
+    reasoning_end: _builtins.str
+    """"deadline" or "overflow" where the model did not end its reasoning by itself."""
+    input_tokens: _builtins.int
+    answer_tokens: _builtins.int
     @_builtins.property
     def plan(self) -> _plans_pb2.Plan: ...
     @_builtins.property
     def model(self) -> _actor_pb2.Model: ...
+    @_builtins.property
+    def cuts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was dropped from the situation to fit the model."""
+
     def __init__(
         self,
         *,
@@ -182,10 +198,14 @@ class Thought(_message.Message):
         model: _actor_pb2.Model | None = ...,
         final: _builtins.bool = ...,
         reasoning_tokens: _builtins.int = ...,
+        reasoning_end: _builtins.str = ...,
+        cuts: _abc.Iterable[_builtins.str] | None = ...,
+        input_tokens: _builtins.int = ...,
+        answer_tokens: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["final", b"final", "model", b"model", "plan", b"plan", "reasoning_tokens", b"reasoning_tokens", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_tokens", b"answer_tokens", "cuts", b"cuts", "final", b"final", "input_tokens", b"input_tokens", "model", b"model", "plan", b"plan", "reasoning_end", b"reasoning_end", "reasoning_tokens", b"reasoning_tokens", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
