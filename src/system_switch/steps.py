@@ -78,6 +78,8 @@ class Step:
     plan: PlanReport | None = None
     # Wall time from asking to holding the answer.
     step_ms: float = 0.0
+    # For each question, the key that the domain's own rules choose. Only the lab reads them.
+    labels: tuple[str, ...] = ()
 
     def answer_to(self, question_id: str) -> Answer | None:
         for answer in self.reply.answers if self.reply else ():

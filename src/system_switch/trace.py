@@ -69,13 +69,13 @@ def read_trace(folder: Path) -> Iterator[Record]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             try:
-                yield _decode(line)
+                yield decode_record(line)
             except (ValueError, RecursionError) as error:
                 if line.endswith(b"\n"):
                     raise InputError(f"{path}, line {number}: {error}") from error
 
 
-def _decode(line: bytes) -> Record:
+def decode_record(line: bytes) -> Record:
     tag = msgspec.json.decode(line, type=_Tag)
     if tag.version > FORMAT_VERSION:
         raise ValueError(f"format {tag.version} is newer than this release's {FORMAT_VERSION}")

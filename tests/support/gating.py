@@ -22,7 +22,7 @@ def step_at(
     plan=None,
     **seen,
 ):
-    """A step that fires nothing unless told to: it moves, finds new places and varies its choice."""
+    """A step that fires nothing unless told to: it moves, finds new places and varies."""
     chose = chose or MENU[int(time) % len(MENU)].key
     answer = Answer(COMMAND.id, Kind.CHOICE, chose, {chose: confidence})
     return Step(

@@ -9,9 +9,9 @@ from system_switch.errors import Cause
 from system_switch.events import Arrival, Fault, Gauge, Opening, PlanEnd, Silence
 from system_switch.gate.briefing import Briefing
 from system_switch.gate.holds import Hold, Verdict, reported
-from system_switch.gate.presets import EXPLORE, Preset, Use
+from system_switch.gate.presets import EXPLORE, PRESETS, Preset, Use
 from system_switch.gate.triggers import ModelSaysStuck, fraction
-from system_switch.plans import Override, Plan, YieldRule
+from system_switch.plans import Override, Plan, PlanState, YieldRule
 from system_switch.steps import Outcome, Step
 from system_switch.thinker import Thought
 
@@ -22,11 +22,20 @@ Result = Arrival | Silence | Fault
 THINKER = "thinker"
 # Reasons to open that do not wait for the pause.
 FAILURE, DISCOVERY, ROUTE_CUT = "failure", "discovery", "route_cut"
+TRIGGER_NAMES = (
+    *dict.fromkeys(trigger().name for preset in PRESETS.values() for trigger in preset.triggers),
+    *(FAILURE, DISCOVERY, ROUTE_CUT),
+)
+PLAN_ENDINGS = (
+    *(state.value for state in PlanState if state.over),
+    *("stalled", "time", "harm", "replaced", "death", "ended", "idle"),
+)
 
 # A plan lapses this long after the last renewal, so a dead gate cannot hold a game.
 LEASE_S = 5.0
 RENEW_EVERY_S = 1.5
-THOUGHT_LIMIT_S = 180.0
+# A last resort: a thinker has a shorter limit of its own.
+THOUGHT_LIMIT_S = 300.0
 # The wait after each futile thought in a row: one with no commands, a fault, or a plan that ended
 # within `AT_ONCE_S`.
 BACK_OFF_S = (0.0, 0.0, 1.0, 2.0, 4.0, 8.0, 16.0)

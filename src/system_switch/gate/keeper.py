@@ -13,6 +13,7 @@ from system_switch.events import Ack, Fault, Opening
 from system_switch.gate.core import THINKER, Event, Gate, Result
 from system_switch.gate.presets import preset
 from system_switch.gate.thinking import Thinking
+from system_switch.plans import PlanReport
 from system_switch.steps import Ending, Step, Tick
 from system_switch.stream import Notice, Post, Stream, Terms
 from system_switch.thinker import Scene, Situation, Thinker, Thought
@@ -32,20 +33,21 @@ class _Game:
     heard_at: float = field(default_factory=time.monotonic)
     index: int = -1
     time: float = 0.0
+    reported_plan: int | None = None
     thinking: Thinking | None = None
     # Lockstep only: results that wait for the game to reach their time.
     due: deque[Result] = field(default_factory=deque)
 
 
-Observer = Callable[[Event, Thinking | None], None]
+Observer = Callable[[Event | PlanReport, Thinking | None], None]
 
 
 class Gatekeeper:
     """Serves every game on `stream` until closed.
 
     A game has one thought under way at most, so first come, first served is fair. Past
-    `queue_limit` waiting thoughts, a real-time game's is refused as busy. `observe` sees each event
-    with the thought that was then under way.
+    `queue_limit` waiting thoughts, a real-time game's is refused as busy. `observe` sees each event,
+    and a game's first report on each plan, with the thought that was then under way.
     """
 
     def __init__(
@@ -60,7 +62,8 @@ class Gatekeeper:
         observe: Observer | None = None,
     ) -> None:
         self._stream, self._thinker, self._fetch_scene = stream, thinker, fetch_scene
-        self._capacity, self._idle_s, self._observe = workers + queue_limit, idle_s, observe
+        self._workers, self._queue_limit = workers, queue_limit
+        self._idle_s, self._observe = idle_s, observe
         self._games: dict[str, _Game] = {}
         self._lock = RLock()
         self._pool = ThreadPoolExecutor(workers, "gate-thinker")
@@ -76,6 +79,10 @@ class Gatekeeper:
                 if time.monotonic() - game.heard_at > self._idle_s:
                     self._forget(game, "idle")
             return len(self._games)
+
+    def waiting(self) -> int:
+        """How many thoughts wait for a worker."""
+        return max(self.thoughts - self._workers, 0)
 
     def adopt(self, terms: Terms, records: Iterable[object]) -> None:
         """Before a fork's first step: give its gate the state that followed a trace's `records`.
@@ -130,12 +137,18 @@ class Gatekeeper:
         if body.index > game.index:
             game.index, game.time = body.index, body.time
             if isinstance(body, Step):
-                self._publish(game, game.gate.step(body))
+                self._step(game, body)
             self._deliver_due(game)
             if game.gate.opening and not game.thinking:
                 self._ask(game, game.gate.opening)
         if not (game.terms.lockstep and game.thinking and not game.due):
             self._acknowledge(game)
+
+    def _step(self, game: _Game, step: Step) -> None:
+        if self._observe and step.plan and step.plan.plan_id != game.reported_plan:
+            game.reported_plan = step.plan.plan_id
+            self._observe(step.plan, game.thinking)
+        self._publish(game, game.gate.step(step))
 
     def _deliver_due(self, game: _Game) -> None:
         while game.due and round(game.due[0].time - game.time, 6) <= 0:
@@ -164,7 +177,7 @@ class Gatekeeper:
 
     def _ask(self, game: _Game, opening: Opening) -> None:
         game.thinking = Thinking(opening)
-        if self.thoughts >= self._capacity and not game.terms.lockstep:
+        if self.thoughts >= self._workers + self._queue_limit and not game.terms.lockstep:
             detail = f"{self.thoughts} thoughts are already under way or waiting"
             self._settle(game, Fault(game.time, THINKER, Cause.BUSY, detail))
         else:
@@ -220,5 +233,5 @@ def _latency_s(terms: Terms, thinking: Thinking, thought: Thought | None) -> flo
     if fixed_s is not None:
         return fixed_s
     if thought and not thought.model.builtin:
-        return thinking.elapsed_s - thinking.asked_s
+        return thinking.elapsed_s - (thinking.asked_s or 0.0)
     return BUILTIN_LATENCY_S

@@ -1,4 +1,4 @@
-"""One call to the thinker: its thoughts checked, its failures named, its phases timed."""
+"""One call to the thinker: its thoughts checked and timed, and its failures named."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -14,14 +14,12 @@ from system_switch.thinker import Situation, Thinker, Thought, Words
 
 @dataclass(slots=True)
 class Thinking:
-    """A thought under way. Its marks are seconds of wall time since the gate opened."""
+    """A thought under way."""
 
     opening: Opening
     cancelled: Event = field(default_factory=Event)
-    # Waiting for a worker and fetching the scene end here.
-    asked_s: float = 0.0
-    first_word_s: float | None = None
-    last_reasoning_s: float | None = None
+    # Wall time spent waiting for a worker and for the scene.
+    asked_s: float | None = None
     _opened_at: float = field(default_factory=time.monotonic, init=False)
 
     @property
@@ -67,9 +65,5 @@ class Thinking:
             if isinstance(piece, Thought):
                 check_thought(situation.scene, piece)
                 yield piece
-                continue
-            if self.first_word_s is None:
-                self.first_word_s = self.elapsed_s
-            if piece.reasoning:
-                self.last_reasoning_s = self.elapsed_s
-            on_words(piece)
+            else:
+                on_words(piece)

@@ -158,6 +158,7 @@ class Step(_message.Message):
     SIGNALS_FIELD_NUMBER: _builtins.int
     PLAN_FIELD_NUMBER: _builtins.int
     STEP_MS_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
     index: _builtins.int
     life: _builtins.int
     time: _builtins.float
@@ -182,6 +183,10 @@ class Step(_message.Message):
     def signals(self) -> Global___Signals: ...
     @_builtins.property
     def plan(self) -> _plans_pb2.PlanReport: ...
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For each question, the key that the domain's own rules choose. Only the lab reads them."""
+
     def __init__(
         self,
         *,
@@ -197,10 +202,11 @@ class Step(_message.Message):
         signals: Global___Signals | None = ...,
         plan: _plans_pb2.PlanReport | None = ...,
         step_ms: _builtins.float = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome", "plan", b"plan", "reply", b"reply", "signals", b"signals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "index", b"index", "life", b"life", "outcome", b"outcome", "plan", b"plan", "questions", b"questions", "reply", b"reply", "signals", b"signals", "source", b"source", "state", b"state", "step_ms", b"step_ms", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied", b"applied", "index", b"index", "labels", b"labels", "life", b"life", "outcome", b"outcome", "plan", b"plan", "questions", b"questions", "reply", b"reply", "signals", b"signals", "source", b"source", "state", b"state", "step_ms", b"step_ms", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,116 @@
+"""The gate's metrics. A game has few thoughts, so every series starts at zero before its first."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
+
+from system_switch.errors import Cause
+from system_switch.events import Arrival, Fault, Opening, PlanEnd
+from system_switch.gate.core import PLAN_ENDINGS, TRIGGER_NAMES, Event
+from system_switch.gate.thinking import Thinking
+from system_switch.plans import PlanReport, PlanState
+
+BUCKETS_S = (0.1, 0.25, 0.5, 1, 2, 3, 5, 8, 12, 20, 30, 45, 60, 90, 120)
+QUEUE_BUCKETS_S = (0.005, 0.025, *BUCKETS_S)
+OUTCOMES = ("quick", "final", "cancelled", "failed")
+# Models past this many share one label.
+MODEL_LIMIT = 32
+
+
+class Metrics:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        def counter(name: str, meaning: str, label: str, values: tuple[str, ...]) -> Counter:
+            metric = Counter(name, meaning, [label], registry=registry)
+            for value in values:
+                metric.labels(value)
+            return metric
+
+        labels = ("model", "trigger", "outcome")
+        self._thoughts = Histogram(
+            "switch_thought_seconds",
+            "From the gate opening to a thought, or to its cancellation or failure.",
+            labels,
+            buckets=BUCKETS_S,
+            registry=registry,
+        )
+        self._last = Gauge(
+            "switch_thought_last_seconds", "The newest such time.", labels, registry=registry
+        )
+        self._queue = Histogram(
+            "switch_gate_queue_seconds",
+            "From the gate opening to the call to the thinker.",
+            buckets=QUEUE_BUCKETS_S,
+            registry=registry,
+        )
+        self._plan_age = Histogram(
+            "switch_plan_age_seconds",
+            "How old a plan's scene was when the plan came into force.",
+            buckets=BUCKETS_S,
+            registry=registry,
+        )
+        self._openings = counter(
+            "switch_gate_openings", "Openings, by first trigger.", "trigger", TRIGGER_NAMES
+        )
+        self._endings = counter("switch_gate_plan_endings", "Ended plans.", "reason", PLAN_ENDINGS)
+        self._faults = counter("switch_gate_faults", "Failed thoughts.", "cause", tuple(Cause))
+        self.games = Gauge("switch_gate_games", "Games being served.", registry=registry)
+        self.waiting = Gauge("switch_gate_queue_length", "Waiting thoughts.", registry=registry)
+        self._models: set[str] = set()
+        self._model = "unknown"
+
+    def expect(self, model: str) -> None:
+        """Start the series of the model that thinks now. Failures are put down to it."""
+        self._model = self._label(model)
+
+    def observe(self, event: Event | PlanReport, thinking: Thinking | None) -> None:
+        match event:
+            case Opening():
+                self._openings.labels(event.triggers[0]).inc()
+            case Arrival(thought=thought):
+                outcome = "final" if thought.final else "quick"
+                self._time(thought.model.name, event.triggers[0], outcome, event.latency_s)
+                if thought.final:
+                    self._time_queue(thinking)
+            case Fault(cause=cause) if thinking:
+                if cause is not Cause.CANCELLED:
+                    self._faults.labels(cause).inc()
+                outcome = "cancelled" if cause is Cause.CANCELLED else "failed"
+                seconds = max(event.time - thinking.opening.time, 0.0)
+                self._time(self._model, thinking.opening.triggers[0], outcome, seconds)
+                self._time_queue(thinking)
+            case PlanEnd():
+                self._endings.labels(event.reason).inc()
+            case PlanReport() if event.state is not PlanState.REJECTED:
+                self._plan_age.observe(event.age_s)
+
+    def _time(self, model: str, trigger: str, outcome: str, seconds: float) -> None:
+        labels = self._label(model), trigger, outcome
+        self._thoughts.labels(*labels).observe(seconds)
+        self._last.labels(*labels).set(seconds)
+
+    def _time_queue(self, thinking: Thinking | None) -> None:
+        if thinking:
+            self._queue.observe(thinking.asked_s or thinking.elapsed_s)
+
+    def _label(self, model: str) -> str:
+        if model not in self._models and len(self._models) >= MODEL_LIMIT:
+            model = "other"
+        if model not in self._models:
+            self._models.add(model)
+            for trigger, outcome in product(TRIGGER_NAMES, OUTCOMES):
+                self._thoughts.labels(model, trigger, outcome)
+        return model
+
+
+class Drops(Collector):
+    def __init__(self, dropped: Mapping[str, int]) -> None:
+        self._dropped = dropped
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        family = CounterMetricFamily("switch_stream_dropped", "Lost messages.", labels=["reason"])
+        for reason, count in self._dropped.items():
+            family.add_metric([reason], count)
+        yield family

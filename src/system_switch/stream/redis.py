@@ -1,0 +1,216 @@
+"""The streams between hosts: two trimmed Redis streams of protobuf messages.
+
+Nothing here needs Redis to remember anything, so it may restart empty at any time.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, Full, Queue
+from threading import Event, Lock, Thread
+from typing import Any, Generic, TypeVar
+
+from google.protobuf.message import DecodeError, Message
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from system_switch import wire
+from system_switch.errors import InputError
+from system_switch.stream import Notice, Post, Subscription
+from system_switch.stream.subscribers import Subscribers
+from system_switch.v1 import stream_pb2
+
+log = logging.getLogger(__name__)
+T = TypeVar("T", Post, Notice)
+
+POSTS_KEY, NOTICES_KEY = "switch:v1:posts", "switch:v1:notices"
+FIELD = b"m"
+# Twenty seconds of a hundred games.
+KEPT_ENTRIES = 4096
+OUTBOX_LIMIT = 4096
+BATCH = 256
+DROP_REASONS = ("unreachable", "overflow", "unreadable")
+
+# A blocking read must end well inside the socket's timeout, and that must be short enough to give
+# up on a dead connection and make a new one within 2 s.
+BLOCK_MS = 400
+SOCKET_TIMEOUT_S = 1.2
+CONNECT_TIMEOUT_S = 0.6
+RETRY_S = 0.1
+
+
+class _Link:
+    """The client, and what is known of its health."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            self.redis: Any = Redis.from_url(
+                url,
+                socket_timeout=SOCKET_TIMEOUT_S,
+                socket_connect_timeout=CONNECT_TIMEOUT_S,
+                # A retried write could be stored twice, and a retried read would hide a restart.
+                retry=Retry(NoBackoff(), 0),
+                protocol=2,
+            )
+        except ValueError as error:
+            raise InputError(f"not a Redis address: {error}") from error
+        settings = self.redis.get_connection_kwargs()
+        self._name = f"Redis at {settings.get('host')}:{settings.get('port')}"
+        self.closed = Event()
+        self.dropped = Counter(dict.fromkeys(DROP_REASONS, 0))
+        self.problem = ""
+
+    def report(self, error: RedisError | None) -> None:
+        """Logs changes only, so that an outage is two lines."""
+        if error and not self.problem:
+            log.warning("%s failed: %s", self._name, error)
+        elif self.problem and not error:
+            log.warning("%s is back", self._name)
+        self.problem = f"{self._name} failed: {error}" if error else ""
+
+
+class _Reader(Generic[T]):
+    """Follows one stream on a thread of its own, from its first subscriber on."""
+
+    def __init__(self, link: _Link, key: str, kind: type[T], message: type[Message]) -> None:
+        self._link, self._key, self._message = link, key, message
+        self._kind: type[T] = kind
+        self._subscribers: Subscribers[T] = Subscribers()
+        self._cursor: bytes | None = None
+        self._lock = Lock()
+        self._thread = Thread(target=self._follow, name=key, daemon=True)
+
+    def subscribe(self, callback: Callable[[T], None]) -> Subscription:
+        subscription = self._subscribers.add(callback)
+        with self._lock:
+            if self._thread.ident is None:
+                try:
+                    self._find_place()
+                except RedisError as error:
+                    self._link.report(error)
+                self._thread.start()
+        return subscription
+
+    def close(self) -> None:
+        self._subscribers.clear()
+
+    def _find_place(self) -> None:
+        """Start at the end. A stream that ends before the cursor is a new one: read it whole."""
+        newest = self._link.redis.xrevrange(self._key, count=1)
+        end = newest[0][0] if newest else b"0-0"
+        if self._cursor is None:
+            self._cursor = end
+        elif _order(end) < _order(self._cursor):
+            self._cursor = b"0-0"
+
+    def _follow(self) -> None:
+        link, lost = self._link, self._cursor is None
+        while not link.closed.is_set():
+            try:
+                if lost:
+                    self._find_place()
+                    link.report(None)
+                streams = link.redis.xread({self._key: self._cursor}, BATCH, BLOCK_MS)
+            except RedisError as error:
+                lost = True
+                link.report(error)
+                link.closed.wait(RETRY_S)
+                continue
+            lost = False
+            link.report(None)
+            for self._cursor, fields in streams[0][1] if streams else ():
+                self._deliver(fields.get(FIELD, b""))
+        link.redis.connection_pool.disconnect(inuse_connections=False)
+
+    def _deliver(self, payload: bytes) -> None:
+        try:
+            value = wire.decode(self._message.FromString(payload), self._kind)
+        except (DecodeError, ValueError, InputError):
+            self._link.dropped["unreadable"] += 1
+        else:
+            self._subscribers.deliver(value)
+
+
+def _order(entry_id: bytes) -> list[int]:
+    return [int(part) for part in entry_id.split(b"-")]
+
+
+class RedisStream:
+    """Works whether or not Redis is up. `dropped` counts lost messages by reason."""
+
+    def __init__(self, url: str) -> None:
+        self._link = _Link(url)
+        self.dropped = self._link.dropped
+        self._posts = _Reader(self._link, POSTS_KEY, Post, stream_pb2.Post)
+        self._notices = _Reader(self._link, NOTICES_KEY, Notice, stream_pb2.Notice)
+        self._outbox: Queue[Post | Notice | None] = Queue(OUTBOX_LIMIT)
+        self._sender = Thread(target=self._send, name="switch:outbox", daemon=True)
+        self._sender.start()
+
+    def problem(self) -> str:
+        """Why the last exchange with Redis failed; empty if it did not."""
+        return self._link.problem
+
+    def post(self, post: Post) -> None:
+        self._publish(post)
+
+    def notify(self, notice: Notice) -> None:
+        self._publish(notice)
+
+    def on_posts(self, callback: Callable[[Post], None]) -> Subscription:
+        return self._posts.subscribe(callback)
+
+    def on_notices(self, callback: Callable[[Notice], None]) -> Subscription:
+        return self._notices.subscribe(callback)
+
+    def close(self) -> None:
+        """Sends what is waiting, if Redis takes it."""
+        self._posts.close()
+        self._notices.close()
+        self._link.closed.set()
+        with suppress(Full):
+            self._outbox.put(None, timeout=SOCKET_TIMEOUT_S)
+        self._sender.join(SOCKET_TIMEOUT_S)
+
+    def _publish(self, message: Post | Notice) -> None:
+        try:
+            self._outbox.put_nowait(message)
+        except Full:
+            self.dropped["overflow"] += 1
+
+    def _send(self) -> None:
+        while True:
+            batch = [self._outbox.get()]
+            with suppress(Empty):
+                while len(batch) < BATCH:
+                    batch.append(self._outbox.get_nowait())
+            if messages := [message for message in batch if message]:
+                self._write(messages)
+            if len(messages) < len(batch):
+                self._link.redis.connection_pool.disconnect(inuse_connections=False)
+                return
+
+    def _write(self, messages: list[Post | Notice]) -> None:
+        pipeline = self._link.redis.pipeline(transaction=False)
+        for message in messages:
+            try:
+                key, payload = _entry(message)
+            except (ValueError, TypeError):  # Such as a model's text that is not valid Unicode.
+                self.dropped["unreadable"] += 1
+            else:
+                pipeline.xadd(key, {FIELD: payload}, maxlen=KEPT_ENTRIES)
+        try:
+            pipeline.execute()
+        except RedisError as error:
+            self.dropped["unreachable"] += len(messages)
+            self._link.report(error)
+        else:
+            self._link.report(None)
+
+
+def _entry(message: Post | Notice) -> tuple[str, bytes]:
+    if isinstance(message, Post):
+        return POSTS_KEY, wire.encode(message, stream_pb2.Post).SerializeToString()
+    return NOTICES_KEY, wire.encode(message, stream_pb2.Notice).SerializeToString()

@@ -1,0 +1,135 @@
+import signal
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+from redis import Redis
+
+from support.waiting import eventually
+from system_switch import wire
+from system_switch.errors import InputError
+from system_switch.steps import Tick
+from system_switch.stream import Notice, Post, Terms
+from system_switch.stream import redis as streams
+from system_switch.stream.redis import FIELD, KEPT_ENTRIES, POSTS_KEY, RedisStream
+from system_switch.thinker import Words
+from system_switch.v1 import stream_pb2
+
+
+@pytest.fixture
+def connect(redis_url):
+    with ExitStack() as stack:
+        yield lambda url=redis_url: stack.enter_context(closing(RedisStream(url)))
+
+
+@pytest.fixture
+def client(redis_url):
+    with Redis.from_url(redis_url, protocol=2) as client:
+        yield client
+
+
+def tick(index):
+    return Post(Terms("game", "default"), Tick(index, 0.0))
+
+
+def listen(stream):
+    heard = []
+    stream.on_posts(lambda post: heard.append(post.body.index))
+    return heard
+
+
+def test_a_new_reader_skips_the_past_and_closing_sends_what_was_waiting(connect):
+    early = connect()
+    early.post(tick(1))
+    early.close()
+    heard = listen(connect())
+    late = connect()
+    late.post(tick(2))
+    late.close()
+    assert eventually(lambda: heard) == [2]
+
+
+def test_after_three_idle_timeouts_a_post_is_delivered_once_with_no_error(connect, caplog):
+    stream = connect()
+    heard = listen(stream)
+    time.sleep(3 * streams.SOCKET_TIMEOUT_S)
+    stream.post(tick(1))
+    stream.post(tick(2))
+    eventually(lambda: 2 in heard)
+    assert heard == [1, 2]
+    assert not caplog.records
+
+
+def test_delivery_resumes_when_redis_restarts_empty_and_the_log_stays_short(
+    connect, redis_server, client, caplog
+):
+    reader, writer = connect(), connect()
+    heard = listen(reader)
+    # An entry from a clock that was ahead, as a host's can be before a power cut.
+    payload = wire.encode(tick(1), stream_pb2.Post).SerializeToString()
+    client.xadd(POSTS_KEY, {FIELD: payload}, id=f"{2**50}-0")
+    eventually(lambda: heard)
+    redis_server.stop()
+    writer.post(tick(2))
+    eventually(lambda: writer.dropped["unreachable"] == 1 and reader.problem())
+    time.sleep(5 * streams.RETRY_S)
+    redis_server.start()
+    writer.post(tick(3))
+    eventually(lambda: 3 in heard and not writer.problem())
+    assert (heard, reader.problem()) == ([1, 3], "")
+    assert len(caplog.records) == 4
+
+
+def test_a_stream_opened_before_redis_starts_works_once_it_has(connect, redis_server):
+    redis_server.stop()
+    stream = connect()
+    heard = listen(stream)
+    assert redis_server.address in stream.problem()
+    redis_server.start()
+    eventually(lambda: not stream.problem())
+    stream.post(tick(1))
+    assert eventually(lambda: heard) == [1]
+
+
+def test_a_frozen_redis_fills_a_bounded_outbox_and_never_the_caller(connect, redis_server):
+    stream = connect()
+    redis_server.process.send_signal(signal.SIGSTOP)
+    for index in range(2 * streams.OUTBOX_LIMIT):
+        stream.post(tick(index))
+    redis_server.process.send_signal(signal.SIGCONT)
+    assert stream.dropped["overflow"] > 0
+
+
+def test_streams_are_trimmed(connect, client):
+    stream = connect()
+    heard = listen(stream)
+    for sent in range(1000, 7000, 1000):
+        for index in range(1000):
+            stream.post(tick(index))
+        eventually(lambda sent=sent: len(heard) == sent)
+    assert KEPT_ENTRIES <= client.xlen(POSTS_KEY) < KEPT_ENTRIES + 200
+
+
+def test_what_cannot_be_read_or_written_is_counted_and_skipped(connect, client):
+    stream = connect()
+    heard = listen(stream)
+    for fields in ({FIELD: b"\xff\xff"}, {FIELD: b""}, {b"other": b"x"}):
+        client.xadd(POSTS_KEY, fields)
+    eventually(lambda: stream.dropped["unreadable"] == 3)
+    stream.notify(Notice("game", Words("\ud800")))
+    stream.post(tick(1))
+    assert eventually(lambda: heard) == [1]
+    assert stream.dropped["unreadable"] == 4
+
+
+def test_a_wrong_password_is_named_but_not_shown(connect, client, redis_server):
+    client.config_set("requirepass", "right")
+    stream = connect(f"redis://:hunter2@{redis_server.address}")
+    listen(stream)
+    assert "password" in stream.problem()
+    assert "hunter2" not in stream.problem()
+
+
+def test_an_address_that_is_not_one_is_refused():
+    with pytest.raises(InputError, match="not a Redis address"):
+        RedisStream("localhost:6379")
