@@ -120,9 +120,12 @@ class Gate:
 
     def recall(self, records: Iterable[object]) -> None:
         """Come to the state that the gate had after these records of a trace."""
+        own: list[Event] = []
         for record in records:
             if isinstance(record, Step):
-                self.step(record)
+                own = self.step(record)
+            elif record in own:
+                own = [event for event in own if event != record]
             elif isinstance(record, Arrival | Silence) or (
                 isinstance(record, Fault) and record.service == THINKER
             ):

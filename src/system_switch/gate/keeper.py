@@ -46,8 +46,8 @@ class Gatekeeper:
     """Serves every game on `stream` until closed.
 
     A game has one thought under way at most, so first come, first served is fair. Past
-    `queue_limit` waiting thoughts, a real-time game's is refused as busy. `observe` sees each event,
-    and a game's first report on each plan, with the thought that was then under way.
+    `queue_limit` waiting thoughts, a real-time game's is refused as busy. `observe` sees each
+    event, and a game's first report on each plan, with the thought that was then under way.
     """
 
     def __init__(

@@ -1,0 +1,383 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.gating import MENU, only, scene, step_at, thought, times
+from system_switch.errors import Cause, InputError
+from system_switch.events import Arrival, Fault, Opening, PlanEnd, Silence
+from system_switch.gate.core import LEASE_S, PLAN_ENDINGS, TRIGGER_NAMES, Gate
+from system_switch.gate.presets import PRESETS, preset
+from system_switch.plans import Override, PlanReport, PlanState, YieldRule
+from system_switch.steps import Outcome, Status
+
+
+class Driven:
+    """A gate, and all that it has published."""
+
+    def __init__(self, name="default"):
+        self.gate, self.events, self.time = Gate("g", preset(name)), [], 0
+
+    def step(self, time, state=None, index=0, **seen):
+        """With a `state`, the step reports it of the newest plan."""
+        if state:
+            newest = only(Override, self.events)[-1]
+            seen["plan"] = PlanReport(newest.plan_id, state, newest.plan.commands[index], index, "")
+        self.time = time
+        return self.keep(self.gate.step(step_at(time, **seen)))
+
+    def steps(self, start, end, state=None, **seen):
+        return [event for t in times(start, end) for event in self.step(t, state, **seen)]
+
+    def answer(self, *commands, **how):
+        opening = self.gate.opening
+        late_s = self.time - opening.time
+        said = thought(*commands, **how)
+        return self.settle(Arrival(self.time, opening.time, late_s, opening.triggers, said))
+
+    def settle(self, result):
+        return self.keep(self.gate.settle(result))
+
+    def situation(self):
+        return self.gate.briefing.situation(scene(), self.gate.opening.triggers)
+
+    def keep(self, events):
+        self.events += events
+        return events
+
+
+def planned(name, *commands, **how):
+    """A gate whose first plan came into force at one second."""
+    game = Driven(name)
+    game.steps(0, 1, confidence=0.1, status=Status.BLOCKED)
+    game.answer(*commands, **how)
+    return game
+
+
+def endings(events):
+    return [(end.time, end.reason) for end in only(PlanEnd, events)]
+
+
+def test_a_default_plan_has_several_commands_and_yields_under_threat():
+    [override] = only(Override, planned("default", "open_door", "exit").events)
+    assert override.plan.commands == ("open_door", "exit")
+    assert (override.yield_rule, override.insist) == (YieldRule.UNDER_THREAT, False)
+
+
+def test_a_plan_that_is_getting_on_is_renewed_on_short_leases_through_a_long_fight():
+    game = planned("default", "open_door", "exit")
+    for t in times(1.5, 400):
+        fight = 100 < t < 300
+        state = PlanState.YIELDED if fight else PlanState.RUNNING
+        where = {"position": (0, 0), "harm": 30} if fight else {}
+        game.step(t, state, index=int(t > 310), **where)
+        assert t + 3 < only(Override, game.events)[-1].expires <= t + LEASE_S
+    assert not endings(game.events)
+    assert len(only(Opening, game.events)) == 1
+
+
+@pytest.mark.parametrize(("seen", "end"), [({"position": (0, 0)}, 13.5), ({}, 121)])
+def test_a_plan_that_makes_no_headway_is_ended_and_the_gate_reopens(seen, end):
+    game = planned("default", "exit")
+    ending, _, opening = game.steps(1.5, end, PlanState.RUNNING, **seen)[-3:]
+    assert endings(game.events) == [(end, "stalled")]
+    assert (ending.expires, opening.triggers[0]) == (0, "failure")
+    assert game.situation().failures[0].command == "exit"
+
+
+@pytest.mark.parametrize(
+    ("state", "status"),
+    [(PlanState.FAILED, Status.BLOCKED), (PlanState.REJECTED, Status.UNAVAILABLE)],
+)
+def test_a_failed_plan_opens_the_gate_with_no_pause_and_tells_the_thinker(state, status):
+    game = planned("default", "open_door", "exit")
+    events = game.step(1.1, plan=PlanReport(1, state, "exit", 1, "a locked door"))
+    assert events[0] == PlanEnd(1.1, 1, state.value, "a locked door")
+    assert events[1].triggers[0] == "failure"
+    assert game.situation().failures == (Outcome(0, 1.1, "exit", status, "a locked door"),)
+
+
+def test_a_report_on_an_older_plan_ends_nothing():
+    game = planned("default", "exit")
+    assert game.step(1.5, plan=PlanReport(0, PlanState.FAILED)) == []
+
+
+def test_a_cut_route_opens_at_once_and_again_when_a_plan_is_done():
+    game = Driven()
+    assert game.step(0, route_cut=True) == [Opening(0, ("route_cut",))]
+    assert game.step(0.1, route_cut=True) == []
+    game.answer("open_door")
+    assert game.step(0.2, PlanState.RUNNING, route_cut=True) == []
+    assert game.step(0.3, PlanState.DONE, route_cut=True)[1:] == [Opening(0.3, ("route_cut",))]
+
+
+def gaps(game, settle, end=60):
+    for t in times(0, end):
+        game.step(t, PlanState.DONE if only(Override, game.events) else None, route_cut=True)
+        if game.gate.opening:
+            settle(t)
+    return [b.time - a.time for a, b in pairwise(only(Opening, game.events))]
+
+
+@pytest.mark.parametrize("result", ["silence", "no commands", "fault", "done at once"])
+def test_the_gate_backs_off_from_a_thinker_that_is_no_help(result):
+    game = Driven()
+    settle = {
+        "silence": lambda t: game.settle(Silence(t, t)),
+        "no commands": lambda t: game.answer(),
+        "fault": lambda t: game.settle(Fault(t, "thinker", Cause.MALFORMED, "")),
+        "done at once": lambda t: game.answer("wait"),
+    }[result]
+    assert [int(gap) for gap in gaps(game, settle)] == [0, 0, 1, 2, 4, 8, 16, 16]
+
+
+def test_a_thinker_that_is_down_is_tried_every_second():
+    game = Driven()
+    assert set(gaps(game, lambda t: game.settle(Fault(t, "thinker", Cause.UNREACHABLE, "")))) == {1}
+
+
+@pytest.mark.parametrize("news", [{"progress": 1}, {"life": 1}])
+def test_news_ends_the_back_off(news):
+    game = Driven()
+    gaps(game, lambda t: game.answer(), end=35)
+    assert not game.step(35.5, route_cut=True)
+    assert only(Opening, game.step(36, route_cut=True, **news))
+
+
+def test_a_discovery_asks_for_a_fresh_thought_while_the_plan_goes_on():
+    game = planned("default", "explore")
+    assert game.step(2, PlanState.RUNNING, progress=1)[-1].triggers == ("discovery",)
+    assert only(Override, game.steps(2.5, 9, PlanState.RUNNING, progress=1))
+    _, end, override = game.answer("exit")
+    assert (end.reason, override.plan_id, override.plan.commands) == ("replaced", 2, ("exit",))
+    assert not only(Opening, game.steps(9.5, 20, PlanState.RUNNING, progress=1))
+
+
+def test_a_discovery_during_a_thought_is_not_lost():
+    game = Driven()
+    game.step(0, route_cut=True)
+    game.step(1, progress=1)
+    game.answer("explore")
+    assert game.step(1.5, progress=1) == [Opening(1.5, ("discovery",))]
+
+
+def test_a_death_ends_the_plan_and_the_thought_but_not_the_memory_of_failures():
+    game = planned("default", "exit")
+    game.step(1.5, PlanState.FAILED)
+    game.answer("explore", final=False)
+    end, fault = game.step(2, life=1)
+    assert (end.reason, fault.cause, game.gate.opening) == ("death", Cause.CANCELLED, None)
+    assert game.settle(Arrival(2, 1.5, 0.5, ("failure",), thought("exit"))) == []
+    game.step(3, life=1, route_cut=True)
+    assert [failure.command for failure in game.situation().failures] == ["exit"]
+    assert game.answer("exit")[-1].life == 1
+
+
+def test_the_final_thought_replaces_the_quick_one():
+    game = planned("default", "explore", final=False)
+    assert game.gate.opening
+    _, end, override = game.answer("exit")
+    assert (end.plan_id, override.plan_id, game.gate.opening) == (1, 2, None)
+    assert endings(planned("default", "exit", final=False).answer()) == [(1, "replaced")]
+
+
+def test_a_final_thought_that_agrees_does_not_start_the_plan_again():
+    game = planned("default", "open_door", "exit", final=False)
+    assert not only(Override | PlanEnd, game.answer("open_door", "exit"))
+
+
+def test_a_quick_plan_outlives_a_failure_of_the_reasoning():
+    game = planned("default", "exit", final=False)
+    game.settle(Fault(1, "thinker", Cause.LATE, ""))
+    assert only(Override, game.steps(1.5, 5, PlanState.RUNNING))
+    assert not endings(game.events)
+
+
+def test_a_thought_that_never_comes_is_given_up():
+    game = Driven()
+    [fault] = only(Fault, game.steps(0, 300, route_cut=True))
+    assert (fault.time, fault.cause) == (300, Cause.LATE)
+
+
+def test_what_the_thinker_is_told_is_bounded():
+    game = Driven()
+    for n in range(100):
+        game.step(3 * n, PlanState.FAILED if n else None, route_cut=True)
+        told = game.situation()
+        game.answer(MENU[n % 4].key)
+    assert (len(told.history), len(told.earlier_thoughts), len(told.failures)) == (10, 4, 64)
+    assert (told.history[-1].time, told.earlier_thoughts[-1]) == (297, "I will explore.")
+
+
+def test_a_restarted_gate_numbers_its_plans_above_the_old_ones():
+    old, new = Driven(), Driven()
+    for t in times(0, 5, 0.1):
+        if only(Opening, old.step(t, route_cut=True, progress=t)):
+            old.answer("explore", final=False)
+            old.answer("exit")
+    new.step(5.1, route_cut=True)
+    assert new.answer("exit")[-1].plan_id > only(Override, old.events)[-1].plan_id > 100
+
+
+def test_the_paper_waits_six_seconds_from_the_start_of_the_last_thought():
+    game = planned("paper")
+    assert only(Opening, game.steps(1.5, 9, confidence=0.1)) == [Opening(7, ("unsure",))]
+
+
+def test_the_paper_heeds_neither_the_route_nor_discoveries():
+    assert not Driven("paper").steps(0, 10, route_cut=True)
+    assert not only(Opening, planned("paper", "exit").step(9, progress=1))
+
+
+@pytest.mark.parametrize(("hold_s", "end"), [(3, 4), (0.2, 2), (60, 9), (None, 6)])
+def test_a_bare_plan_lasts_the_time_that_the_thinker_named(hold_s, end):
+    game = planned("bare", "exit", hold_s=hold_s)
+    assert endings(game.steps(1.5, 10, PlanState.RUNNING)) == [(end, "time")]
+    assert max(override.expires for override in only(Override, game.events)) == end
+
+
+def test_a_bare_plan_ends_on_any_harm_or_when_its_target_is_gone():
+    assert endings(planned("bare", "exit").step(2, harm=1)) == [(2, "harm")]
+    assert endings(planned("bare", "exit").step(2, PlanState.GONE)) == [(2, "gone")]
+
+
+def test_a_committed_plan_insists_for_45_seconds():
+    game = planned("paper", "exit", hold_s=1)
+    assert (game.events[-1].insist, game.events[-1].yield_rule) == (True, YieldRule.NEVER)
+    assert endings(game.steps(1.5, 50, PlanState.RUNNING, threat=True)) == [(46, "time")]
+
+
+@pytest.mark.parametrize(
+    ("status", "reason"), [(Status.ARRIVED, "done"), (Status.BLOCKED, "failed")]
+)
+def test_a_committed_plan_heeds_the_executor_after_five_seconds(status, reason):
+    events = planned("paper", "exit").steps(1.5, 6, ran="exit", status=status)
+    assert endings(events) == [(6, reason)]
+    assert [opening.time for opening in only(Opening, events)] == [6] * status.failed
+
+
+@pytest.mark.parametrize(("second", "harm", "ends"), [(3.5, 10, 1), (4, 10, 0), (3.5, 9, 0)])
+def test_a_committed_plan_ends_when_20_health_is_lost_in_two_seconds(second, harm, ends):
+    game = planned("paper", "exit")
+    game.step(2, harm=10)
+    assert endings(game.step(second, harm=harm)) == [(second, "harm")] * ends
+
+
+@pytest.mark.parametrize(("exits_s", "menu"), [(4.5, "open_door explore wait"), (4, None)])
+def test_forbid_repeats_takes_a_choice_of_three_tenths_off_the_menu_but_never_explore(
+    exits_s, menu
+):
+    game = Driven("paper")
+    for t in times(0, 15):
+        game.step(t, chose="exit" if t < exits_s else "explore", novelty="start")
+    kept = [option.key for option in game.situation().scene.menu]
+    assert kept == (menu.split() if menu else [option.key for option in MENU])
+
+
+def test_forbid_repeats_spares_the_menu_on_unsure_and_never_empties_it():
+    game = Driven("paper")
+    game.steps(0, 9, chose="exit")
+    briefing = game.gate.briefing
+    assert briefing.situation(scene(), ("unsure",)).scene.menu == MENU
+    lone = replace(scene(), menu=MENU[1:2])
+    assert briefing.situation(lone, ("loop",)).scene.menu == MENU[1:2]
+
+
+@pytest.mark.parametrize(
+    ("name", "basics", "frame", "single"),
+    [
+        ("default", True, True, False),
+        ("paper", True, True, True),
+        ("bare", False, True, True),
+        ("basics", True, True, True),
+        ("no-basics", False, True, True),
+        ("no-image", True, False, True),
+    ],
+)
+def test_the_preset_decides_what_the_thinker_sees(name, basics, frame, single):
+    told = Gate("g", preset(name)).briefing.situation(scene(), ("stuck",))
+    assert (bool(told.scene.basics), bool(told.scene.frame_jpeg)) == (basics, frame)
+    assert (told.single_command, told.quick_first) == (single, not single)
+
+
+@pytest.mark.parametrize(
+    ("name", "triggers"),
+    [
+        ("paper", [("unsure", "blocked")]),
+        ("paper-unsure", [("unsure",)]),
+        ("paper-progress", [("blocked",)]),
+        ("off", []),
+        ("paper-off", []),
+    ],
+)
+def test_the_preset_decides_which_triggers_open(name, triggers):
+    game = Driven(name)
+    game.steps(0, 1, confidence=0.1, status=Status.BLOCKED)
+    assert [opening.triggers for opening in game.events] == triggers
+    assert max(gauge.level for gauge in game.gate.gauges) == 1
+
+
+def test_the_rule_explores_at_once_and_says_that_it_decided():
+    game = Driven("rule")
+    _, arrival, override = game.steps(0, 1, confidence=0.1)
+    assert (arrival.thought.model.name, override.plan.commands) == ("rule", ("explore",))
+    assert game.gate.opening is None
+
+
+def test_advice_carries_the_thought_and_no_command():
+    game = planned("advise", "exit", hold_s=4)
+    assert (game.events[-1].advice, game.events[-1].plan.commands) == ("I will exit.", ())
+    assert endings(game.steps(1.5, 6, plan=PlanReport(1, PlanState.DONE))) == [(5, "time")]
+
+
+def test_a_narrator_comments_on_kills_and_harm_and_never_overrides():
+    game = planned("narrate", "exit")
+    game.steps(1.5, 8)
+    assert game.step(9, kills=1, harm=3) == [Opening(9, ("kill", "harm"))]
+    assert not only(Override, game.events)
+
+
+def test_an_unknown_preset_is_refused_with_the_known_ones():
+    with pytest.raises(InputError, match=r"'nope'.*default.*paper"):
+        preset("nope")
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(sorted(PRESETS)), st.randoms(use_true_random=True))
+def test_in_any_game_plans_never_overlap_and_the_trace_rebuilds_the_gate(name, random):
+    game, trace, time, life, progress = Driven(name), [], 0, 0, 0
+    for _ in range(200):
+        time += random.choice([0.1, 0.5, 2])
+        life += random.random() < 0.02
+        progress += random.random() < 0.03
+        overrides = only(Override, game.events)
+        state = random.choice([*PlanState, *[PlanState.RUNNING] * 20])
+        step = step_at(
+            time,
+            life=life,
+            progress=progress,
+            confidence=random.choice([0.1, 0.1, 1]),
+            route_cut=random.random() < 0.2,
+            harm=random.choice([0] * 9 + [15]),
+            plan=PlanReport(overrides[-1].plan_id, state) if overrides else None,
+        )
+        game.time = time
+        trace += [step, *game.keep(game.gate.step(step))]
+        if game.gate.opening and random.random() < 0.4:
+            commands = random.sample(["exit", "explore"], random.randrange(3))
+            trace += game.answer(*commands, final=random.random() < 0.6)
+
+    running = None
+    for event in only(Override | PlanEnd, game.events):
+        assert running in (event.plan_id, None if isinstance(event, Override) else -1)
+        running = event.plan_id if isinstance(event, Override) else None
+    assert {end.reason for end in only(PlanEnd, trace)} <= set(PLAN_ENDINGS)
+    assert {name for each in only(Opening, trace) for name in each.triggers} <= set(TRIGGER_NAMES)
+
+    rebuilt = Gate("g", preset(name))
+    rebuilt.recall(trace)
+    for step in [step_at(time + t, life=life, confidence=0.1) for t in times(0.5, 20)]:
+        assert rebuilt.step(step) == game.gate.step(step)
+    assert rebuilt.briefing.situation(scene(), ()) == game.gate.briefing.situation(scene(), ())
