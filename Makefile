@@ -36,9 +36,12 @@ proto-baseline: dev
 # After a change of dependencies. Keeps the pins that still fit; ARGS=--upgrade moves them all.
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-header --no-annotate
+# Playing and serving need none of these, so `make play` and the image leave them out.
+LAB_ONLY := av dramatiq matplotlib scikit-learn
 pins:
 	$(COMPILE) --extra dev -o requirements-dev.txt $(ARGS)
-	$(COMPILE) --constraint requirements-dev.txt -o requirements.txt
+	printf '%s\n' $(LAB_ONLY) | \
+		$(COMPILE) --constraint requirements-dev.txt --excludes - -o requirements.txt
 
 redis:
 	@tools/programs.sh redis-server redis-server redis-server

@@ -39,3 +39,5 @@ def main() -> None:
     except (InputError, ModelError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except ModuleNotFoundError as error:
+        sys.exit(f"error: {error}. `make play` installs only what playing needs: run `make dev`.")

@@ -14,6 +14,7 @@ class Service(StrEnum):
     THINKER = "thinker"
     GATE = "gate"
     CONSOLE = "console"
+    CARDS = "cards"
 
 
 def command(service: Annotated[Service, typer.Argument(help="The service to run.")]) -> None:
@@ -21,4 +22,5 @@ def command(service: Annotated[Service, typer.Argument(help="The service to run.
     logging.getLogger().setLevel(logging.INFO)
     # httpx would log every request to a model.
     logging.getLogger("httpx").setLevel(logging.WARNING)
-    import_module(f"switch_{service}.main").serve()
+    module = "system_switch.serving.cards" if service is Service.CARDS else f"switch_{service}.main"
+    import_module(module).serve()

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import grpc
+from fastapi import APIRouter
 from grpc_health.v1 import health_pb2_grpc
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
@@ -50,6 +51,7 @@ class Server:
         add: Callable[[grpc.Server], None] | None,
         health: Health,
         registry: CollectorRegistry,
+        routes: APIRouter | None = None,
     ) -> None:
         settings.check_exposure()
         workers = ThreadPoolExecutor(WORKERS, thread_name_prefix=service)
@@ -64,8 +66,9 @@ class Server:
         http_port = settings.http_port
         if http_port is None:
             http_port = wanted and wanted + HTTP_OFFSET
+        app = probed_app(settings, health, registry, routes)
         try:
-            self._web = WebServer(probed_app(settings, health, registry), settings, http_port)
+            self._web = WebServer(app, settings, http_port)
         except InputError:
             self._grpc.stop(None)
             raise

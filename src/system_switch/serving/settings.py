@@ -25,7 +25,15 @@ FILE_VARIABLE = "SWITCH_CONFIG"
 DEFAULT_FILE = Path("system-switch.toml")
 
 LOOPBACK = "127.0.0.1"
-PORTS = {"game": 7400, "actor": 7401, "thinker": 7402, "gate": 7403, "console": 7404, "redis": 7405}
+PORTS = {
+    "game": 7400,
+    "actor": 7401,
+    "thinker": 7402,
+    "gate": 7403,
+    "console": 7404,
+    "redis": 7405,
+    "cards": 7406,
+}
 # A gRPC service has /healthz and /metrics this far above its own port.
 HTTP_OFFSET = 10
 

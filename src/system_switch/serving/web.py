@@ -6,24 +6,35 @@ from tempfile import NamedTemporaryFile
 from threading import Thread
 
 import uvicorn
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.responses import PlainTextResponse, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from system_switch.errors import InputError
-from system_switch.serving.access import AUTHORIZATION, REFUSAL, admits
+from system_switch.serving.access import AUTHORIZATION, MAX_MESSAGE_BYTES, REFUSAL, admits
 from system_switch.serving.settings import Network, ServiceSettings, join_address, pem
 
 # What is wrong with a service, or "" when it can do its job. Must answer at once.
 Health = Callable[[], str]
 
 
-def probed_app(network: Network, health: Health, registry: CollectorRegistry) -> FastAPI:
-    """An app with /healthz, which tells a stranger only yes or no, and /metrics."""
+def probed_app(
+    network: Network, health: Health, registry: CollectorRegistry, routes: APIRouter | None = None
+) -> FastAPI:
+    """An app with /healthz, which tells a stranger only yes or no, /metrics, and `routes`.
+
+    The last two need the token. The size limit also covers routes that are added later.
+    """
     app = FastAPI(openapi_url=None)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_MESSAGE_BYTES)
 
     def admitted(request: Request) -> bool:
         return admits(network, request.headers.get(AUTHORIZATION, ""))
+
+    async def require_token(request: Request) -> None:
+        if not admitted(request):
+            raise HTTPException(401, REFUSAL, {"WWW-Authenticate": "Bearer"})
 
     @app.get("/healthz")
     def healthz(request: Request) -> Response:
@@ -31,12 +42,12 @@ def probed_app(network: Network, health: Health, registry: CollectorRegistry) ->
             return PlainTextResponse(problem if admitted(request) else "not ready", 503)
         return PlainTextResponse("ok")
 
-    @app.get("/metrics")
-    def metrics(request: Request) -> Response:
-        if not admitted(request):
-            raise HTTPException(401, REFUSAL, {"WWW-Authenticate": "Bearer"})
+    @app.get("/metrics", dependencies=[Depends(require_token)])
+    def metrics() -> Response:
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
+    if routes:
+        app.include_router(routes, dependencies=[Depends(require_token)])
     return app
 
 

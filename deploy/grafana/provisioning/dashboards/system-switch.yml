@@ -1,0 +1,6 @@
+apiVersion: 1
+providers:
+  - name: System Switch
+    type: file
+    options:
+      path: /deploy/dashboards

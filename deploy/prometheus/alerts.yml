@@ -1,0 +1,56 @@
+groups:
+  - name: system-switch
+    rules:
+      - alert: ServiceDown
+        expr: up == 0
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: "The {{ $labels.job }} at {{ $labels.instance }} does not answer."
+
+      - alert: ServiceUnhealthy
+        expr: switch_healthy == 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "The {{ $labels.job }} cannot do its job; `system-switch status` says why."
+
+      - alert: BuiltinStandsIn
+        # Over a minute, so that a short stand-in between two evaluations counts too.
+        expr: max_over_time(switch_model_fallback[1m]) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: "A built-in is answering in place of the {{ $labels.role }}'s model."
+
+      - alert: SwapFailed
+        expr: increase(switch_model_swaps_total{outcome="failed"}[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "A swap of the {{ $labels.role }} failed, and the old model is back."
+
+      - alert: LateTics
+        expr: rate(switch_game_late_tics_total[5m]) > 0.01 * rate(switch_game_tics_total[5m])
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: "More than 1% of tics are late: the game's host is too busy."
+
+      - alert: SlowThoughts
+        expr: |
+          histogram_quantile(0.5, sum by (le, model) (rate(switch_thought_seconds_bucket[15m]))) > 30
+        labels: { severity: warning }
+        annotations:
+          summary: "Half of {{ $labels.model }}'s thoughts take over 30 s: is it on the CPU?"
+
+      - alert: PlaylistStopped
+        expr: switch_game_playlist_state{switch_game_playlist_state="stopped"} == 1
+        labels: { severity: warning }
+        annotations:
+          summary: "Unattended play has stopped: the runs are at their cap, or the disk is full."
+
+      - alert: VideoMemoryFull
+        expr: switch_card_memory_used_bytes / switch_card_memory_bytes > 0.98
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Card {{ $labels.card }} at {{ $labels.instance }} has under 2% of memory left."

@@ -1,0 +1,1 @@
+"""`init`: from which machine runs what, to one settings file for each machine."""

@@ -1,0 +1,136 @@
+"""Which machine runs what, and the settings that follow from that."""
+
+import re
+from dataclasses import dataclass, replace
+from ipaddress import ip_address
+from typing import Any, Self
+
+from system_switch.errors import InputError
+from system_switch.serving.settings import HTTP_OFFSET, LOOPBACK, PORTS, is_loopback, join_address
+
+FORMAT_VERSION = 1
+GRAFANA_PORT = 3000
+
+
+def host_name(typed: str) -> str:
+    """An address or name as it is stored."""
+    host = typed.strip().lower()
+    try:
+        address = ip_address(host.strip("[]"))
+    except ValueError:
+        if re.fullmatch(r"[\d.]+", host) or not re.fullmatch(r"[a-z\d][a-z\d.-]*", host):
+            message = f"{typed!r} is not a machine's address or name; give no scheme and no port"
+            raise InputError(message) from None
+        return LOOPBACK if is_loopback(host) else host
+    if address.is_unspecified:
+        raise InputError(f"{host} is no machine's address: give the one that the others reach")
+    return str(address)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    game: str = LOOPBACK
+    # Best first.
+    actors: tuple[str, ...] = (LOOPBACK,)
+    thinker: str = LOOPBACK
+    gate: str = LOOPBACK
+    monitoring: str = LOOPBACK
+    # Names in the catalogue, which llama.cpp then serves on that host. Empty for the built-ins.
+    actor_model: str = ""
+    thinker_model: str = ""
+    tls: bool = False
+    version: int = FORMAT_VERSION
+
+    def __post_init__(self) -> None:
+        local = [host for host in self.machines if is_loopback(host)]
+        if local and len(self.machines) > 1:
+            raise InputError(
+                f"other machines cannot reach {local[0]}: "
+                "give --game, and every other host, its address on the LAN"
+            )
+        if not self.actors:
+            raise InputError("at least one machine must run an actor")
+        for model in (self.actor_model, self.thinker_model):
+            if not re.fullmatch(r"[\w.:/-]*", model):
+                raise InputError(f"{model!r} is not a model's name")
+
+    def changed(self, **told: Any) -> Self:
+        """With the fields that are `told`. What shared the game's machine moves with the game."""
+        game = told["game"] = host_name(told.get("game", self.game))
+
+        def moved(host: str) -> str:
+            return game if host == self.game else host
+
+        for role in ("thinker", "gate", "monitoring"):
+            told[role] = host_name(told.get(role, moved(getattr(self, role))))
+        actors = told.get("actors", map(moved, self.actors))
+        told["actors"] = tuple(dict.fromkeys(map(host_name, actors)))
+        return replace(self, **told)
+
+    @property
+    def machines(self) -> list[str]:
+        hosts = (self.game, *self.actors, self.thinker, self.gate, self.monitoring)
+        return list(dict.fromkeys(hosts))
+
+    @property
+    def on_loopback(self) -> bool:
+        return is_loopback(self.game)
+
+    @property
+    def grafana_url(self) -> str:
+        return f"{'https' if self.tls else 'http'}://{join_address(self.monitoring, GRAFANA_PORT)}"
+
+    def profiles(self, machine: str) -> list[str]:
+        hosts = {
+            "game": [self.game],
+            "actor": self.actors,
+            "actor-model": self.actors if self.actor_model else [],
+            "thinker": [self.thinker],
+            "thinker-model": [self.thinker] if self.thinker_model else [],
+            "gate": [self.gate],
+            "monitoring": [self.monitoring],
+        }
+        return [profile for profile, machines in hosts.items() if machine in machines]
+
+    def settings(self, machine: str) -> dict[str, str]:
+        """All of a machine's settings but the secrets."""
+        everywhere = "::" if ":" in machine else "0.0.0.0"
+        settings = {"COMPOSE_PROFILES": ",".join(self.profiles(machine))}
+        if machine == self.game:
+            settings |= {"SWITCH_PLAYLIST_MAPS": "MAP01-MAP05", "SWITCH_PLAYLIST_SEEDS": "1-10"}
+        if machine in self.actors:
+            settings["SWITCH_ACTOR"] = self.actor_model or "oracle"
+            settings |= _cards("ACTOR") if self.actor_model else {}
+        if machine == self.thinker:
+            settings["SWITCH_THINKER"] = self.thinker_model or "planner"
+            settings |= _cards("THINKER") if self.thinker_model else {}
+        settings |= {
+            "SWITCH_BIND": machine if self.on_loopback else everywhere,
+            "SWITCH_GAME_HOST": _address(self.game, "game"),
+            "SWITCH_ACTOR_HOSTS": ",".join(_address(host, "actor") for host in self.actors),
+            "SWITCH_THINKER_HOST": _address(self.thinker, "thinker"),
+            "SWITCH_GATE_HOST": _address(self.gate, "gate"),
+            "SWITCH_REDIS_HOST": _address(self.gate, "redis"),
+        }
+        if machine == self.monitoring:
+            settings["SWITCH_TARGETS"] = ",".join(self._targets())
+        return settings
+
+    def _targets(self) -> list[str]:
+        targets = []
+        for machine in self.machines:
+            profiles = self.profiles(machine)
+            for service in ("game", "actor", "thinker", "gate"):
+                if service in profiles:
+                    targets.append(f"{service}={_address(machine, service, HTTP_OFFSET)}")
+            if any(profile.endswith("-model") for profile in profiles):
+                targets.append(f"cards={_address(machine, 'cards')}")
+        return [*targets, f"console={_address(self.monitoring, 'console')}"]
+
+
+def _address(host: str, service: str, offset: int = 0) -> str:
+    return join_address(host, PORTS[service] + offset)
+
+
+def _cards(role: str) -> dict[str, str]:
+    return {f"SWITCH_{role}_CARDS": "0", f"SWITCH_{role}_VRAM_GB": "8"}
