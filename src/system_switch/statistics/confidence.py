@@ -48,22 +48,22 @@ def auroc(games: Games, confidence: Floats, right: Bools, groups: Ints | None = 
         columns = np.searchsorted(wrong_ranks, ranks[right])
         return _tally(right_games, columns, (len(games.names), len(wrong_ranks) + 1))
 
-    beaten = (places(rank) + places(rank + 1)) / 2 - places(floor)
+    twice_beaten = places(rank) + places(rank + 1) - 2 * places(floor)
     shape = (int(groups.max()) + 1, len(games.names))
     rights = _tally(groups[right], right_games, shape)
     wrongs = _tally(groups[~right], games.index[~right], shape)
 
-    def statistic(counts: Floats) -> Floats:
-        wrong_before = np.zeros((len(counts), len(wrong_games) + 1))
+    def statistic(counts: Ints) -> Floats:
+        wrong_before = np.zeros((len(counts), len(wrong_games) + 1), dtype=np.int64)
         np.cumsum(counts.take(wrong_games, axis=1), axis=1, out=wrong_before[:, 1:])
-        wins = ((beaten @ wrong_before.T) * counts.T).sum(axis=0)
+        wins = ((twice_beaten @ wrong_before.T) * counts.T).sum(axis=0) / 2
         return divide(wins, ((rights @ counts.T) * (wrongs @ counts.T)).sum(axis=0))
 
     return statistic
 
 
 def _tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+    return sparse.csr_array((np.ones(len(rows), dtype=np.int64), (rows, columns)), shape=shape)
 
 
 def separating_threshold(confidence: Floats, right: Bools) -> float | None:

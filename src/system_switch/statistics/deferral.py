@@ -6,15 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from system_switch.statistics.confidence import auroc
-from system_switch.statistics.resampling import Bools, Floats, Games, Statistic, divide, mean, over
+from system_switch.statistics.resampling import (
+    Bools,
+    Floats,
+    Games,
+    Ints,
+    Statistic,
+    divide,
+    mean,
+    over,
+)
 
 # The percents among which a rate of deferral is chosen.
 RATES = (10, 20, 30, 40, 50)
 
 
-def deferred(answers: Floats | int, percents: Sequence[int]) -> Floats:
+def deferred(answers: Floats | Ints | int, percents: Sequence[int]) -> Ints:
     """How many answers each percent is; halves go to even, as with Python's `round`."""
-    counts: Floats = np.round(np.multiply.outer(answers, percents) / 100)
+    counts: Ints = np.round(np.multiply.outer(answers, percents) / 100).astype(np.int64)
     return counts
 
 
@@ -28,10 +37,10 @@ def combined(
     """
     order = np.argsort(priority, kind="stable")
     ordered_games = games.index[order]
-    change = (thinker * 1.0 - actor)[order]
+    change = (thinker.astype(np.int64) - actor)[order]
     actor_right = games.totals(actor)
 
-    def statistic(counts: Floats) -> Floats:
+    def statistic(counts: Ints) -> Floats:
         copies = counts.take(ordered_games, axis=1)
         reached, changed = np.cumsum(copies, axis=1), np.cumsum(copies * change, axis=1)
         wanted = deferred(reached[:, -1], percents)
@@ -48,7 +57,7 @@ def at_random(games: Games, actor: Bools, thinker: Bools, percents: Sequence[int
     sizes = games.totals(np.ones(len(actor)))
     alone, change = mean(games, actor), mean(games, thinker * 1.0 - actor)
 
-    def statistic(counts: Floats) -> Floats:
+    def statistic(counts: Ints) -> Floats:
         answers = counts @ sizes
         share = divide(deferred(answers, percents), answers[:, None])
         return alone(counts)[:, None] + share * change(counts)[:, None]
@@ -81,7 +90,7 @@ def select_on_halves(
     lots = [at_random(games, right, thinker, RATES) for _, right in actors]
     thinker_alone = mean(games, thinker)
 
-    def select(halves: Floats) -> Floats:
+    def select(halves: Ints) -> Floats:
         chosen = np.nan_to_num([each(halves) for each in sensitivity], nan=-1).argmax(axis=0)
         results = np.empty((len(halves), 6))
         for actor in np.unique(chosen):

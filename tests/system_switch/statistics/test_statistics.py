@@ -39,7 +39,7 @@ def resample(answers, counts):
         for answer, game in zip(answers, games.index, strict=True)
         for _ in range(counts[game])
     ]
-    return np.array([counts[: len(games.names)]], dtype=float), copies
+    return np.array([counts[: len(games.names)]]), copies
 
 
 def plain_auroc(answers, within=False):

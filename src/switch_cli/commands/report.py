@@ -1,0 +1,58 @@
+"""`system-switch report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="ACTOR_RECORDS...",
+            help="Actors' records, or a study's folder such as a clone of the paper's repository.",
+        ),
+    ],
+    thinker: Annotated[
+        list[Path] | None,
+        typer.Option(help="A thinker's records. The first sets the threshold."),
+    ] = None,
+    test_set: Annotated[
+        Path | None, typer.Option(help="The questions, for intervals and chance levels.")
+    ] = None,
+    shuffled: Annotated[
+        list[Path] | None,
+        typer.Option(help="An actor's records of shuffled options, under the same file name."),
+    ] = None,
+    reference: Annotated[
+        list[str] | None,
+        typer.Option(help="An actor to leave out of the held-out choice and the correlation."),
+    ] = None,
+    kind: Annotated[str, typer.Option(help="The kind of question to study.")] = "command",
+    json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
+    html: Annotated[Path | None, typer.Option(help="Also write a page with plots.")] = None,
+) -> None:
+    """Report actors' accuracy, calibration and gain from deferring, and advise a threshold."""
+    from switch_lab.offline.report import make_report, to_json
+    from switch_lab.offline.report_tables import tables
+    from switch_lab.offline.study import open_study
+    from switch_lab.tables import show
+
+    study = open_study(
+        sources,
+        thinkers=thinker or (),
+        shuffled=shuffled or (),
+        test_set=test_set,
+        references=reference or (),
+        kind=kind,
+    )
+    report = make_report(study)
+    if html:
+        from switch_lab.offline.report_page import write_report_page
+
+        write_report_page(html, study, report)
+    if json:
+        print(to_json(report))
+    else:
+        show(tables(report))

@@ -1,0 +1,76 @@
+"""A table of figures, for a terminal, a Markdown file or a page."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+MISSING = "-"
+# Wide enough for any of our tables: a wrapped line is easier to read than a cut figure.
+MAX_WIDTH = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+    def without_empty_columns(self) -> "Table":
+        kept = [
+            place
+            for place in range(len(self.columns))
+            if any(row[place] != MISSING for row in self.rows)
+        ]
+        rows = [[row[place] for place in kept] for row in self.rows]
+        return Table(self.title, [self.columns[place] for place in kept], rows, self.note)
+
+    def is_text(self, column: int) -> bool:
+        """Text is set flush left, and figures flush right."""
+        return any(row[column][:1].isalpha() for row in self.rows)
+
+
+def figure(value: float | None, form: str = ".3f", within: Sequence[float] | None = None) -> str:
+    if value is None or math.isnan(value):
+        return MISSING
+    if within is None:
+        return format(value, form)
+    return f"{value:{form}} [{within[0]:{form}}, {within[1]:{form}}]"
+
+
+def show(tables: Iterable[Table]) -> None:
+    wide = Console(width=MAX_WIDTH)
+    for table in tables:
+        grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for place, column in enumerate(table.columns):
+            grid.add_column(Text(column), justify="left" if table.is_text(place) else "right")
+        for row in table.rows:
+            grid.add_row(*(Text(_printable(cell)) for cell in row))
+        wide.print(Text(_printable(table.title), style="bold"), grid)
+        if table.note:
+            Console().print(Text(_printable(table.note), style="dim"))
+        wide.print()
+
+
+def markdown(tables: Iterable[Table]) -> str:
+    parts = []
+    for table in tables:
+        rule = ["---" if table.is_text(place) else "--:" for place in range(len(table.columns))]
+        rows = [map(_escape, table.columns), rule, *(map(_escape, row) for row in table.rows)]
+        grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        parts += [f"## {_escape(table.title)}", grid, _escape(table.note)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"([\\|<*`]|(?<=\])\()", r"\\\1", _printable(text))
