@@ -1,0 +1,44 @@
+"""`system-switch eval`."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from system_switch.errors import InputError
+
+
+def command(
+    source: Annotated[
+        Path, typer.Argument(metavar="TEST_SET", help="A test set's file, or a study's folder.")
+    ],
+    actor: Annotated[str | None, typer.Option(metavar="NAME|URL")] = None,
+    thinker: Annotated[str | None, typer.Option(metavar="NAME|URL")] = None,
+    out: Annotated[Path | None, typer.Option(help="The records' file, for a test set.")] = None,
+    name: Annotated[str | None, typer.Option(help="The records' name, if not the model's.")] = None,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Questions asked at once.")] = 4,
+    patience: Annotated[float, typer.Option(min=0, help="Seconds to wait out an outage.")] = 3600,
+) -> None:
+    """Put a test set to an actor or a thinker. Run it again to resume."""
+    from switch_doom.roster import open_actor, open_thinker
+    from switch_lab.offline.evaluation import Evaluation, exams_for
+    from switch_lab.offline.examinees import ActorExaminee, Examinee, ThinkerExaminee
+    from switch_lab.progress import progress_bar
+
+    results = []
+    with ExitStack() as stack:
+        examinee: Examinee
+        if actor and not thinker:
+            examinee = ActorExaminee(stack.enter_context(closing(open_actor(actor))))
+        elif thinker and not actor:
+            examinee = ThinkerExaminee(stack.enter_context(closing(open_thinker(thinker))))
+        else:
+            raise InputError("give either --actor or --thinker; `report` prints a study's tables")
+        evaluation = Evaluation(examinee, patience, stack.enter_context(progress_bar()))
+        for exam in exams_for(source, out, name or evaluation.model.name, bool(thinker)):
+            records = evaluation.sit(exam, workers)
+            right = sum(record.right for record in records)
+            unanswered = sum(record.choice is None for record in records)
+            results.append(f"{exam.out}: {right} of {len(records)} right, {unanswered} unanswered")
+    print("\n".join(results))
