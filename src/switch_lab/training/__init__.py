@@ -1,0 +1,1 @@
+"""Distilling a teacher's choices into reflex."""

@@ -1,0 +1,97 @@
+"""Fitting reflex's layers: the gradient of the cross-entropy, and AdamW."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from switch_lab.training.examples import Batch, Examples
+from system_switch.reflex.network import Layers, Runs, forward
+from system_switch.reflex.vocabulary import Values, Vocabulary
+
+WIDTH = 96
+BATCH_LESSONS = 64
+CHECKPOINTS = 16
+LEARNING_RATE = 0.004
+WEIGHT_DECAY = 0.05
+MOMENTUM_DECAY, VARIANCE_DECAY = 0.9, 0.99
+
+
+def fit(examples: Examples, steps: int, seed: int) -> Iterator[Layers]:
+    """Yields the layers `CHECKPOINTS` times on the way."""
+    generator = np.random.default_rng(seed)
+    ramps = _ramps(examples.vocabulary)
+    layers = _initial(examples.vocabulary, generator)
+    momenta, variances = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    for step, lessons in enumerate(examples.draw(generator, (steps, BATCH_LESSONS)), 1):
+        summed = layers._replace(embedding=ramps @ layers.embedding)
+        slopes = gradient(summed, examples.batch(lessons))
+        slopes = slopes._replace(embedding=ramps.T @ slopes.embedding)
+        # The rise at the start also stands in for Adam's correction of its first estimates.
+        rate = LEARNING_RATE * min(step / 100, 1) * (1 - (step - 1) / steps)
+        for layer, slope, momentum, variance in zip(
+            layers, slopes, momenta, variances, strict=True
+        ):
+            # The constants keep a seldom used row from decaying into slow subnormal numbers.
+            momentum += (1 - MOMENTUM_DECAY) * (slope + 1e-20 - momentum)
+            variance += (1 - VARIANCE_DECAY) * (slope * slope + 1e-12 - variance)
+            layer -= rate * (momentum / np.sqrt(variance) + WEIGHT_DECAY * layer)
+        if step * CHECKPOINTS % steps < CHECKPOINTS:
+            yield Layers(ramps @ layers.embedding, *(layer.copy() for layer in layers[1:]))
+
+
+def gradient(layers: Layers, batch: Batch) -> Layers:
+    """Of the mean cross-entropy of the batch: `network.forward`, backwards."""
+    clauses, options = batch.clauses, batch.options
+    seen = forward(layers, batch.bags @ layers.embedding, clauses, options)
+    # Rare labels are drawn more often. Adding that here keeps it out of the learned probabilities.
+    d_scores = options.softmax(seen.scores + batch.log_emphasis)
+    d_scores[batch.labels] -= 1
+    d_scores /= len(batch.labels)
+    d_second = np.outer(d_scores, layers.to_score) * (seen.second > 0)
+    d_contest = options.sum(d_second)
+    d_rivals = _through_max(options, seen.first, seen.rivals, d_contest @ layers.from_rivals.T)
+    d_first = (d_second @ layers.from_first.T + d_rivals) * (seen.first > 0)
+    d_context = options.sum(d_first)
+    d_clauses = _through_max(clauses, seen.clauses, seen.state, d_context @ layers.from_state.T)
+    d_options = d_first @ layers.from_option.T
+    d_phrases = np.vstack([d_clauses * (seen.clauses > 0), d_options * (seen.options > 0)])
+    return Layers(
+        embedding=batch.bags.T @ d_phrases,
+        from_option=seen.options.T @ d_first,
+        from_state=seen.state.T @ d_context,
+        first_bias=d_context.sum(axis=0),
+        from_first=seen.first.T @ d_second,
+        from_rivals=seen.rivals.T @ d_contest,
+        second_bias=d_contest.sum(axis=0),
+        to_score=d_scores @ seen.second,
+    )
+
+
+def _through_max(runs: Runs, rows: Values, maxima: Values, d_maxima: Values) -> Values:
+    """Rows that tie for a maximum share its gradient."""
+    won = (rows == runs.spread(maxima)).astype(rows.dtype)
+    return won * runs.spread(d_maxima / runs.sum(won))
+
+
+def _ramps(vocabulary: Vocabulary) -> sparse.csr_array:
+    """Makes a knot's row a sum of learned steps: those up to it, less those beyond it.
+
+    A lesson about one distance then bears on all greater ones, and a threshold is a single step.
+    """
+    blocks = [sparse.eye_array(1 + len(vocabulary.terms))]
+    for rows in vocabulary.slot_rows.values():
+        blocks.append(sparse.coo_array(0.5 * (np.tri(len(rows)) - 0.5)))
+    return sparse.csr_array(sparse.block_diag(blocks), dtype=np.float32)
+
+
+def _initial(vocabulary: Vocabulary, generator: np.random.Generator) -> Layers:
+    def noise(scale: float, *shape: int) -> Values:
+        return scale * generator.standard_normal(shape, dtype=np.float32)
+
+    def matrix() -> Values:
+        return noise(WIDTH**-0.5, WIDTH, WIDTH)
+
+    embedding, to_score = noise(0.03, vocabulary.size, WIDTH), noise(WIDTH**-0.5, WIDTH)
+    first, second = [matrix(), matrix(), noise(0, WIDTH)], [matrix(), matrix(), noise(0, WIDTH)]
+    return Layers(embedding, *first, *second, to_score)

@@ -1,0 +1,131 @@
+"""From lessons to calibrated weights."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from rich.progress import Progress
+from scipy.optimize import minimize_scalar
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+from switch_lab.lessons import Lesson
+from switch_lab.tables import Table, figure
+from switch_lab.training.descent import BATCH_LESSONS, CHECKPOINTS, fit
+from switch_lab.training.examples import Batch, Examples
+from system_switch.errors import InputError
+from system_switch.reflex.network import Layers, forward
+from system_switch.reflex.vocabulary import Values
+from system_switch.reflex.weights import Card, pack
+from system_switch.statistics.confidence import auroc, ece, separating_threshold
+from system_switch.statistics.resampling import Bools, Floats, Games
+
+MIN_LESSONS = 10
+MIN_STEPS = 400
+CHECKING_SHARE = 0.15
+MAX_CHECKING_LESSONS = 5000
+TEMPERATURES = (0.25, 10.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Distilled:
+    weights: bytes
+    # How it does on the lessons that were kept out of the fit.
+    check: Table
+
+
+def distil(lessons: Sequence[Lesson], epochs: float, seed: int, progress: Progress) -> Distilled:
+    if len(lessons) < MIN_LESSONS:
+        raise InputError(f"training needs {MIN_LESSONS} distinct lessons, and has {len(lessons)}")
+    learning, checking = _set_aside(lessons, seed)
+    examples = Examples(learning)
+    vocabulary = examples.vocabulary
+    steps = max(MIN_STEPS, round(epochs * len(learning) / BATCH_LESSONS))
+    batch = Examples(checking, vocabulary).batch(np.arange(len(checking), dtype=np.int32))
+    checkpoints = progress.track(
+        fit(examples, steps, seed),
+        CHECKPOINTS,
+        description=f"learning {len(learning)} lessons",
+    )
+    # Threads slow matrices this small down, and would make the weights depend on the machine.
+    with threadpool_limits(1):
+        # With an erratic teacher the last layers have learned the noise, and earlier ones win.
+        candidates = (_calibrated(each, batch) for each in checkpoints)
+        _, layers, temperature, confidence, right = min(candidates, key=lambda each: each.loss)
+    card = Card(
+        terms=list(vocabulary.terms),
+        knots={slot: list(knots) for slot, knots in vocabulary.knots.items()},
+        questions=sorted({lesson.question.id for lesson in lessons}),
+        temperature=temperature,
+        threshold=_threshold(checking, confidence, right),
+    )
+    return Distilled(pack(card, layers), _check(checking, confidence, right, card))
+
+
+def _set_aside(lessons: Sequence[Lesson], seed: int) -> tuple[list[Lesson], list[Lesson]]:
+    """Whole runs where there are enough: neighbouring steps are too alike to check each other."""
+    generator = random.Random(seed)
+    runs = sorted({lesson.run for lesson in lessons})
+    by_run = len(runs) >= 1 / CHECKING_SHARE
+    groups = [lesson.run if by_run else str(place) for place, lesson in enumerate(lessons)]
+    names = sorted(set(groups))
+    share = min(CHECKING_SHARE, MAX_CHECKING_LESSONS / len(lessons))
+    aside = set(generator.sample(names, max(1, round(share * len(names)))))
+    pairs = list(zip(lessons, groups, strict=True))
+    return (
+        [lesson for lesson, group in pairs if group not in aside],
+        [lesson for lesson, group in pairs if group in aside],
+    )
+
+
+class _Calibrated(NamedTuple):
+    loss: float
+    layers: Layers
+    temperature: float
+    confidence: Floats
+    right: Bools
+
+
+def _calibrated(layers: Layers, batch: Batch) -> _Calibrated:
+    """The temperature is fitted to the top probability, since that is what the gate reads."""
+    options = batch.options
+    scores = forward(layers, batch.bags @ layers.embedding, batch.clauses, options).scores
+    on_top = scores == options.spread(options.max(scores))
+    # A label that only ties for the top does not count as right.
+    right = on_top[batch.labels] & (options.sum(on_top.astype(np.float32)) == 1)
+
+    def misfit(temperature: float) -> float:
+        top = options.max(options.softmax(scores / float(temperature)))
+        return _surprise(np.where(right, top, 1 - top))
+
+    temperature = float(minimize_scalar(misfit, bounds=TEMPERATURES).x)
+    chances = options.softmax(scores / temperature)
+    confidence = options.max(chances).astype(np.float64)
+    return _Calibrated(_surprise(chances[batch.labels]), layers, temperature, confidence, right)
+
+
+def _surprise(chances: Values) -> float:
+    return float(-np.log(chances + 1e-6).mean())
+
+
+def _threshold(lessons: Sequence[Lesson], confidence: Floats, right: Bools) -> float | None:
+    """For the first question, which is the one that the gate watches."""
+    watched = np.array([each.question.id == lessons[0].question.id for each in lessons])
+    return separating_threshold(confidence[watched], right[watched])
+
+
+def _check(lessons: Sequence[Lesson], confidence: Floats, right: Bools, card: Card) -> Table:
+    ids, rows = np.array([lesson.question.id for lesson in lessons]), []
+    for question in np.unique(ids):
+        own = (confidence[ids == question], right[ids == question])
+        whole = Games.of([""] * len(own[0]))
+        figures = (own[1].mean(), ece(*own), float(whole.point(auroc(whole, *own))))
+        rows.append([str(question), str(len(own[0])), *map(figure, figures)])
+    return Table(
+        "Agreement with the teacher, on lessons kept out of the fit",
+        ["question", "lessons", "accuracy", "ECE", "AUROC"],
+        rows,
+        f"They set the temperature, {card.temperature:.2f}, and the threshold, "
+        f"{figure(card.threshold)}. For a test on other games, use `eval`.",
+    )

@@ -1,0 +1,66 @@
+"""Reflex as an actor."""
+
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from system_switch.actor import Model, Reply, Request
+from system_switch.errors import Cause, InputError, ModelError
+from system_switch.questions import Answer, Kind, Option, Question, boolean
+from system_switch.reflex.network import Runs, forward
+from system_switch.reflex.reading import read_options, read_state
+from system_switch.reflex.vocabulary import Vocabulary
+from system_switch.reflex.weights import load
+
+MAX_CHARACTERS = 100_000
+
+
+class Reflex:
+    def __init__(self, weights: Path) -> None:
+        self._card, self._layers = load(weights)
+        self._vocabulary = Vocabulary(self._card.terms, self._card.knots)
+        stem = weights.stem
+        self._model = Model("reflex" if stem == "reflex" else f"reflex:{stem}", builtin=True)
+        try:
+            if len(self._layers.embedding) != self._vocabulary.size:
+                raise ValueError("its embedding does not fit its vocabulary")
+            self._answer("", boolean("", ""))
+        except ValueError as error:
+            raise InputError(f"{weights} is damaged: {error}") from error
+
+    def ready(self) -> Model:
+        return self._model
+
+    def answer(self, request: Request, timeout_s: float) -> Reply:
+        answers = tuple(
+            _no_idea(question)
+            if question.kind is Kind.BOOL and question.id not in self._card.questions
+            else self._answer(request.state, question)
+            for question in request.questions
+        )
+        return Reply(answers, self._model, self._card.threshold)
+
+    def close(self) -> None:
+        pass
+
+    def _answer(self, state: str, question: Question) -> Answer:
+        # One order for any menu, so that neither rounding nor a tie depends on the order given.
+        options: list[Option] = sorted(question.options, key=attrgetter("text", "key"))
+        size = len(state) + len(question.instructions) + sum(len(each.text) + 1 for each in options)
+        if size > MAX_CHARACTERS:
+            raise ModelError(
+                Cause.TOO_LONG, f"reflex reads {MAX_CHARACTERS} characters, not {size}"
+            )
+        clauses = read_state(state, question)
+        weights, rows, bounds = self._vocabulary.bags([*clauses, *read_options(options)])
+        phrases = np.add.reduceat(self._layers.embedding[rows] * weights[:, None], bounds[:-1])
+        clause_runs, option_runs = (Runs(np.array([len(each)])) for each in (clauses, options))
+        scores = forward(self._layers, phrases, clause_runs, option_runs).scores
+        chances = option_runs.softmax(scores / self._card.temperature)
+        by_key = dict(zip((option.key for option in options), chances.tolist(), strict=True))
+        return Answer(question.id, question.kind, options[scores.argmax()].key, by_key)
+
+
+def _no_idea(question: Question) -> Answer:
+    return Answer(question.id, question.kind, "false", {"true": 0.5, "false": 0.5})
