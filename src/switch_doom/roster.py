@@ -4,21 +4,36 @@ Doom's own are imported when asked for, so that a host that only fronts a model 
 """
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from system_switch.actor import Actor
 from system_switch.models import roster
 from system_switch.thinker import Thinker
 
+if TYPE_CHECKING:
+    from switch_doom.planner import Planner
+    from system_switch.models.settings import ModelSettings
+
 FetchLevel = Callable[[str, str], bytes]
 
+DEFAULT_ACTOR = "oracle"
+DEFAULT_THINKER = "planner"
+REFLEX_WEIGHTS = Path(__file__).with_name("reflex.npz")
 
-def open_actor(spec: str) -> Actor:
-    return roster.open_actor(spec, {"oracle": _oracle})
+
+def open_actor(spec: str, settings: "ModelSettings | None" = None) -> Actor:
+    builtins = {"oracle": _oracle, "reflex": lambda: roster.open_actor(f"reflex:{REFLEX_WEIGHTS}")}
+    return roster.open_actor(spec, builtins, settings)
 
 
-def open_thinker(spec: str, fetch_level: FetchLevel | None = None) -> Thinker:
+def open_thinker(
+    spec: str, fetch_level: FetchLevel | None = None, settings: "ModelSettings | None" = None
+) -> Thinker:
     """Without `fetch_level`, the planner finds its level in this process."""
-    return roster.open_thinker(spec, {"planner": lambda: _planner(fetch_level)})
+    builtins = {"planner": lambda: _planner(fetch_level)}
+    advisers = {"planner": lambda: _planner(fetch_level).candidates}
+    return roster.open_thinker(spec, builtins, settings, advisers)
 
 
 def _oracle() -> Actor:
@@ -27,7 +42,7 @@ def _oracle() -> Actor:
     return Oracle()
 
 
-def _planner(fetch_level: FetchLevel | None) -> Thinker:
+def _planner(fetch_level: FetchLevel | None) -> "Planner":
     from switch_doom.level.store import local_level
     from switch_doom.planner import Planner
 

@@ -7,7 +7,7 @@ from system_switch.questions import Answer, Question, certain
 
 
 class Always:
-    """Chooses `key` wherever it is offered; elsewhere `keep`, or else the first option."""
+    """Chooses `key` wherever it is offered; elsewhere `keep` or `false`, or the first option."""
 
     def __init__(self, key: str) -> None:
         self._key = key
@@ -21,7 +21,8 @@ class Always:
 
     def _choose(self, question: Question) -> Answer:
         keys = question.keys
-        return certain(question, next(key for key in (self._key, "keep", keys[0]) if key in keys))
+        wishes = (self._key, "keep", "false", keys[0])
+        return certain(question, next(key for key in wishes if key in keys))
 
     def close(self) -> None:
         pass

@@ -56,6 +56,7 @@ class HostStatus(_message.Message):
     LAST_FAULT_FIELD_NUMBER: _builtins.int
     LATENCY_S_FIELD_NUMBER: _builtins.int
     LAST_CUT_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
     wanted: _builtins.str
     """The name that the setting or the last swap gave."""
     covering: _builtins.bool
@@ -64,6 +65,8 @@ class HostStatus(_message.Message):
     """The median of the latest calls."""
     last_cut: _builtins.str
     """What the latest request to be cut lost, and why."""
+    role: _builtins.str
+    """"actor" or "thinker"."""
     @_builtins.property
     def model(self) -> _actor_pb2.Model:
         """Who answers now; absent until a warm-up answer has come."""
@@ -84,10 +87,11 @@ class HostStatus(_message.Message):
         last_fault: Global___Problem | None = ...,
         latency_s: _builtins.float | None = ...,
         last_cut: _builtins.str = ...,
+        role: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_latency_s", b"_latency_s", "last_fault", b"last_fault", "latency_s", b"latency_s", "model", b"model", "problem", b"problem"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_latency_s", b"_latency_s", "covering", b"covering", "last_cut", b"last_cut", "last_fault", b"last_fault", "latency_s", b"latency_s", "model", b"model", "problem", b"problem", "wanted", b"wanted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_latency_s", b"_latency_s", "covering", b"covering", "last_cut", b"last_cut", "last_fault", b"last_fault", "latency_s", b"latency_s", "model", b"model", "problem", b"problem", "role", b"role", "wanted", b"wanted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__latency_s: _TypeAlias = _typing.Literal["latency_s"]  # noqa: Y015
     _WhichOneofArgType__latency_s: _TypeAlias = _typing.Literal["_latency_s", b"_latency_s"]  # noqa: Y015

@@ -1,0 +1,75 @@
+"""Takes a thought through the queue to the host's model, and times it."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from threading import Event
+
+from prometheus_client import CollectorRegistry
+
+from switch_doom.roster import FetchLevel, open_thinker
+from switch_thinker.metrics import Metrics, Stopwatch
+from switch_thinker.queue import Queue
+from switch_thinker.settings import ThinkerSettings
+from system_switch.errors import Cause, ModelError
+from system_switch.models.choice import Choice
+from system_switch.models.entries import ThinkerEntry
+from system_switch.models.host import Host
+from system_switch.models.largest import Largest
+from system_switch.models.ledger import Ledger
+from system_switch.thinker import Situation, Thinker, Thought, Words
+
+
+class Desk:
+    def __init__(
+        self, settings: ThinkerSettings, registry: CollectorRegistry, fetch_level: FetchLevel
+    ) -> None:
+        self._metrics = Metrics(registry)
+        self._queue = Queue(settings.thinker_queue)
+        self._largest: Largest[Situation] = Largest()
+        self.host = Host(
+            ThinkerEntry,
+            lambda spec: open_thinker(spec, fetch_level, settings),
+            settings.thinker_cover,
+            Choice(settings.state_dir / "thinker.json", settings.thinker),
+            settings,
+            Ledger("thinker", registry, self._metrics.expect),
+        )
+        self.host.rehearse = self._rehearse
+
+    def think(self, situation: Situation, cancelled: Event) -> Iterator[Words | Thought]:
+        stopwatch, started = Stopwatch(), time.monotonic()
+        who = self.host.status().model
+        try:
+            # The model is taken after the wait, so that a swap need not wait for the whole queue.
+            with (
+                self._queue.turn(who.slots if who else 0, cancelled),
+                self.host.take() as seat,
+                self._metrics.busy.running(),
+            ):
+                who = seat.who
+                # A built-in reads no prompt and writes no words: all its time is search.
+                stopwatch.enter("reasoning" if who and who.builtin else "prompt")
+                for piece in seat.model.think(situation, cancelled):
+                    stopwatch.note(piece)
+                    if isinstance(piece, Thought):
+                        who = piece.model
+                        self._metrics.count(self.host.ledger.label(who), piece)
+                        if piece.final:
+                            self.host.answered(seat, who, time.monotonic() - started, piece.cuts)
+                    yield piece
+            self._largest.offer(situation, len(situation.scene.state) + len(situation.scene.menu))
+        except ModelError as error:
+            if error.cause is not Cause.CANCELLED:
+                self.host.failed(error)
+            raise
+        finally:
+            if who:
+                self._metrics.time(self.host.ledger.label(who), stopwatch)
+
+    def _rehearse(self, thinker: Thinker) -> None:
+        """As far as the first word, which shows that the prompt fits."""
+        if situation := self._largest.get():
+            # Its game may be over, and with it the level that the facts name.
+            situation = replace(situation, scene=replace(situation.scene, facts=None))
+            next(thinker.think(situation, Event()), None)

@@ -1,0 +1,110 @@
+"""Where a thought's time goes. It is read off the stream, so a cancelled thought counts too."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
+from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
+
+from system_switch.thinker import Thought, Words
+
+PHASES = ("queue", "prompt", "reasoning", "answer")
+FALLBACKS = ("deadline", "overflow")
+BUCKETS_S = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 8, 12, 16, 24, 32, 60, 120)
+
+
+class Stopwatch:
+    """One thought's seconds in each phase, over its quick call and its reasoned one."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = dict.fromkeys(PHASES, 0.0)
+        self._phase = "queue"
+        self._since = time.monotonic()
+
+    def enter(self, phase: str) -> None:
+        now = time.monotonic()
+        self.seconds[self._phase] += now - self._since
+        self._phase, self._since = phase, now
+
+    def note(self, piece: Words | Thought) -> None:
+        if isinstance(piece, Words):
+            self.enter("reasoning" if piece.reasoning else "answer")
+        elif not piece.final:
+            self.enter("prompt")
+
+
+class BusyTime(Collector):
+    """Wall time with at least one thought under way. It rises during a long one, not after it."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._running = 0
+        self._seconds = 0.0
+        self._since = time.monotonic()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._add(1)
+        try:
+            yield
+        finally:
+            self._add(-1)
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        meaning = "Wall time with a thought under way."
+        yield CounterMetricFamily("switch_thinker_busy_seconds", meaning, value=self._add(0))
+
+    def _add(self, change: int) -> float:
+        with self._lock:
+            now = time.monotonic()
+            self._seconds += (now - self._since) * bool(self._running)
+            self._running, self._since = self._running + change, now
+            return self._seconds
+
+
+class Metrics:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        self.busy = BusyTime()
+        registry.register(self.busy)
+        self._phases = Histogram(
+            "switch_thinker_phase_seconds",
+            "Each thought's time in each phase.",
+            ["model", "phase"],
+            buckets=BUCKETS_S,
+            registry=registry,
+        )
+        self._tokens = Counter(
+            "switch_thinker_tokens",
+            "Tokens read and written.",
+            ["model", "phase"],
+            registry=registry,
+        )
+        self._fallbacks = Counter(
+            "switch_thinker_fallbacks",
+            "Thoughts whose reasoning did not end by itself.",
+            ["model", "kind"],
+            registry=registry,
+        )
+
+    def expect(self, model: str) -> None:
+        for phase in PHASES:
+            self._phases.labels(model, phase)
+        for phase in PHASES[1:]:
+            self._tokens.labels(model, phase)
+        for kind in FALLBACKS:
+            self._fallbacks.labels(model, kind)
+
+    def count(self, model: str, thought: Thought) -> None:
+        self._tokens.labels(model, "prompt").inc(thought.input_tokens)
+        self._tokens.labels(model, "reasoning").inc(thought.reasoning_tokens)
+        self._tokens.labels(model, "answer").inc(thought.answer_tokens)
+        if thought.reasoning_end in FALLBACKS:
+            self._fallbacks.labels(model, thought.reasoning_end).inc()
+
+    def time(self, model: str, stopwatch: Stopwatch) -> None:
+        stopwatch.enter("queue")
+        for phase, seconds in stopwatch.seconds.items():
+            self._phases.labels(model, phase).observe(seconds)

@@ -1,0 +1,27 @@
+"""What a way of asking a model must offer. Fitting and checking are `ModelActor`'s."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from system_switch.models.entries import ActorEntry
+from system_switch.models.link import Served
+from system_switch.questions import Answer, Question
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    answers: list[Answer]
+    # The model, as the server names it.
+    label: str
+    input_tokens: int
+    # The server answered, but read only a part of the state.
+    truncated: bool = False
+
+
+class Backend(Protocol):
+    max_options: int
+
+    def ask(
+        self, served: Served[ActorEntry], state: str, questions: Sequence[Question], wait_s: float
+    ) -> Heard: ...

@@ -1,0 +1,102 @@
+"""The actor of another host, or of the first of several hosts that answers."""
+
+import time
+from collections.abc import Sequence
+from threading import Event, Lock, Thread
+
+from system_switch import wire
+from system_switch.actor import Model, Reply, Request
+from system_switch.errors import Cause, ModelError
+from system_switch.models.remote import RemoteHost
+from system_switch.serving.settings import Network
+from system_switch.serving.status import calling
+from system_switch.v1 import actor_pb2
+from system_switch.v1.actor_service_pb2 import AnswerRequest
+from system_switch.v1.actor_service_pb2_grpc import ActorServiceStub
+
+RETRY_PERIOD_S = 0.5
+# These come from the request, or from one bad reply of a host that works.
+NOT_THE_HOSTS_FAULT = (Cause.TOO_LONG, Cause.MISFIT, Cause.MALFORMED)
+
+
+class _Host(RemoteHost):
+    def __init__(self, address: str, network: Network) -> None:
+        super().__init__("actor", address, network)
+        self._stub = ActorServiceStub(self.channel)
+        # Held while the host is set aside.
+        self.down = Lock()
+
+    def answer(self, request: AnswerRequest, timeout_s: float) -> Reply:
+        with calling(self.peer):
+            response = self._stub.Answer(request, timeout=timeout_s)
+        try:
+            return wire.decode(response.reply, Reply)
+        except ValueError as error:
+            raise ModelError(Cause.MALFORMED, f"{self.peer}: {error}") from None
+
+
+class RemoteActor:
+    """`addresses` come best first. A host that fails is passed over until it answers again."""
+
+    def __init__(self, addresses: Sequence[str], network: Network) -> None:
+        self._hosts = [_Host(address, network) for address in addresses]
+        self._closed = Event()
+
+    def ready(self) -> Model:
+        return self._first_ready()[1]
+
+    def wanted(self) -> str:
+        """The name or URL that the service in use was given."""
+        return self._first_ready()[0].status().wanted
+
+    def answer(self, request: Request, timeout_s: float) -> Reply:
+        deadline = time.monotonic() + timeout_s
+        message = AnswerRequest(request=wire.encode(request, actor_pb2.Request))
+        errors = []
+        for host in self._in_order():
+            try:
+                return host.answer(message, deadline - time.monotonic())
+            except ModelError as error:
+                if error.cause in NOT_THE_HOSTS_FAULT:
+                    raise
+                errors.append(error)
+            if len(self._hosts) > 1 and host.down.acquire(blocking=False):
+                Thread(target=self._retry, args=(host, message, timeout_s), daemon=True).start()
+            if time.monotonic() >= deadline:
+                break
+        raise _together(errors)
+
+    def close(self) -> None:
+        self._closed.set()
+        for host in self._hosts:
+            host.close()
+
+    def _first_ready(self) -> tuple[_Host, Model]:
+        errors = []
+        for host in self._in_order():
+            try:
+                return host, host.ready()
+            except ModelError as error:
+                errors.append(error)
+        raise _together(errors)
+
+    def _in_order(self) -> list[_Host]:
+        return sorted(self._hosts, key=lambda host: host.down.locked())
+
+    def _retry(self, host: _Host, request: AnswerRequest, timeout_s: float) -> None:
+        """Off the game's path, and with a real request: a healthy host may still be too slow."""
+        while not self._closed.wait(RETRY_PERIOD_S):
+            try:
+                host.answer(request, timeout_s)
+            except ModelError as error:
+                if error.cause not in NOT_THE_HOSTS_FAULT:
+                    continue
+            except ValueError:
+                # The channel was closed meanwhile.
+                pass
+            break
+        host.down.release()
+
+
+def _together(errors: list[ModelError]) -> ModelError:
+    return ModelError(errors[0].cause, "; ".join(map(str, errors)))

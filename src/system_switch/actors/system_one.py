@@ -1,0 +1,61 @@
+"""A decision model's answers: `/v1/systemone`, and doomLaya's `/predict` with the same body."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from system_switch.actors.backend import Heard
+from system_switch.actors.system_one_form import PlainAnswer, read_answer, write_question
+from system_switch.errors import Cause, ModelError
+from system_switch.models.entries import ActorEntry
+from system_switch.models.link import Served
+from system_switch.models.server import Server
+from system_switch.questions import Question
+
+SYSTEM_ONE = "/v1/systemone"
+PREDICT = "/predict"
+
+
+class _Usage(msgspec.Struct):
+    input_tokens: int = 0
+    truncated: bool = False
+
+
+class _Routing(msgspec.Struct):
+    model: str = ""
+    # doomLaya calls every fine-tune "doom-adapted".
+    checkpoint: str = ""
+
+
+class _Reply(msgspec.Struct):
+    answers: dict[str, PlainAnswer]
+    model: str = ""
+    usage: _Usage | None = None
+    # Laya's own servers name the real checkpoint here, and all of them alike in `model`.
+    routing: _Routing | None = None
+
+
+class SystemOne:
+    max_options = 255
+
+    def __init__(self, server: Server, path: str) -> None:
+        self._server = server
+        self._path = path
+
+    def ask(
+        self, served: Served[ActorEntry], state: str, questions: Sequence[Question], wait_s: float
+    ) -> Heard:
+        asked = {question.id: write_question(question) for question in questions}
+        body = served.body(state=state, questions=asked)
+        reply = self._server.call(served.path(self._path), body, _Reply, wait_s)
+        if reply.answers.keys() != asked.keys():
+            detail = f"asked {list(asked)}, but got answers to {list(reply.answers)[:20]}"
+            raise ModelError(Cause.MISFIT, detail)
+        usage, routing = reply.usage or _Usage(), reply.routing or _Routing()
+        tuned = routing.model == "doom-adapted" and routing.checkpoint
+        return Heard(
+            [read_answer(question, reply.answers[question.id]) for question in questions],
+            label=tuned or routing.model or reply.model,
+            input_tokens=max(0, usage.input_tokens),
+            truncated=usage.truncated,
+        )

@@ -1,0 +1,235 @@
+"""The model behind a service: brought up in the background, watched, and swapped between calls."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Event, Lock, Thread
+from typing import Generic
+
+from system_switch.actor import Model
+from system_switch.errors import Cause, InputError, ModelError
+from system_switch.models.catalogue import NAME
+from system_switch.models.choice import Choice
+from system_switch.models.entries import Entry
+from system_switch.models.ledger import Ledger
+from system_switch.models.pull import PullError
+from system_switch.models.reports import HostStatus, Problem, Progress
+from system_switch.models.roster import split_adviser
+from system_switch.models.seat import M, Seat
+from system_switch.models.settings import ModelSettings
+from system_switch.models.shelf import Shelf
+
+log = logging.getLogger(__name__)
+Report = Callable[[Progress], None]
+
+# How soon to look again at a model that is well, that is away, and that someone must put right.
+WELL_S, AWAY_S, WRONG_S = 5.0, 0.5, 10.0
+# How long a swap waits for the old model's calls. A thought's reasoning ends sooner by default.
+DRAIN_S = 30.0
+
+
+class Host(Generic[M]):
+    """`cover` is the built-in that answers while one model makes room for another."""
+
+    def __init__(
+        self,
+        kind: type[Entry],
+        open_model: Callable[[str], M],
+        cover: str,
+        choice: Choice,
+        settings: ModelSettings,
+        ledger: Ledger,
+    ) -> None:
+        self.kind = kind
+        self.ledger = ledger
+        # Puts the largest recent request to a model that is about to take over.
+        self.rehearse: Callable[[M], None] = lambda model: None
+        self._open: Callable[[str], M] = open_model
+        self._cover = cover
+        self._choice = choice
+        self._shelf = Shelf(kind, settings)
+        self._seat: Seat[M] = self._first_seat()
+        self._wanted = self._seat.spec
+        self._covering = False
+        self._problem: ModelError | None = ModelError(Cause.LOADING, f"{self._wanted} is starting")
+        self._seating, self._changing, self._swapping = Lock(), Lock(), Lock()
+        self._wake, self._closed = Event(), Event()
+        if settings.server(kind.role):
+            # The router cannot start without them.
+            self._shelf.write_presets()
+
+    def start(self) -> None:
+        Thread(target=self._watch, name="host", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._wake.set()
+        self._seat.model.close()
+
+    def take(self, ready: bool = True) -> Seat[M]:
+        """The model for one call, as in `with host.take() as seat`."""
+        with self._seating:
+            if ready and not self._seat.who and (problem := self._problem):
+                raise ModelError(problem.cause, str(problem))
+            return self._seat.take()
+
+    def answered(self, seat: Seat[M], who: Model, latency_s: float, cuts: tuple[str, ...]) -> None:
+        if who != seat.who:
+            self._confirm(seat, who)
+        if self._problem:
+            self._wake.set()
+        self.ledger.answered(latency_s, cuts)
+
+    def failed(self, error: ModelError) -> None:
+        self.ledger.failed(error)
+        if not self._problem and error.cause in (Cause.UNREACHABLE, Cause.LOADING):
+            self._wake.set()
+
+    def health(self) -> str:
+        return str(self._problem or "")
+
+    def status(self) -> HostStatus:
+        problem = self._problem
+        return HostStatus(
+            self.kind.role,
+            self._wanted,
+            self._seat.who,
+            self._covering,
+            Problem(problem.cause, str(problem)) if problem else None,
+            self.ledger.last_fault,
+            self.ledger.latency_s,
+            self.ledger.last_cut,
+        )
+
+    def swap(self, name: str, report: Report) -> None:
+        """Returns once `name` answers. On an error the old model does, if it still can."""
+        if name != self._choice.setting and (
+            not NAME.fullmatch(split_adviser(name)[0]) or name.startswith("reflex:")
+        ):
+            raise InputError("a swap takes a built-in or a catalogue name, not a URL or a path")
+        if not self._swapping.acquire(blocking=False):
+            raise ModelError(Cause.BUSY, "another swap is under way")
+        try:
+            new = Seat(name, self._open(name))
+            with self._changing:
+                self._replace(self._seat, new, report)
+            self.ledger.swapped(None)
+        except ModelError as error:
+            outcome = "stays" if self._seat.who and not self._problem else "is not ready either"
+            failure = ModelError(
+                error.cause, f"no swap to {name}: {error}; {self._wanted} {outcome}"
+            )
+            self.ledger.swapped(failure)
+            raise failure from error
+        finally:
+            self._swapping.release()
+            self._wake.set()
+
+    def _replace(self, old: Seat[M], new: Seat[M], report: Report) -> None:
+        routed = False
+        try:
+            routed = self._shelf.fetch(new.name, report)
+            if routed and not self._shelf.fit_together(old.name, new.name):
+                self._make_room(old, report)
+            if routed:
+                self._shelf.offer()
+                self._shelf.unload_all_but(self._seat.name)
+            report(Progress(f"loading and warming up {new.spec}"))
+            new.who = new.model.ready()
+            if not new.who.builtin:
+                self.rehearse(new.model)
+            self._choice.remember(new.spec)
+        except BaseException:
+            new.model.close()
+            if routed:
+                self._bring_back(old, report)
+            raise
+        self._wanted = new.spec
+        for retired in {old, self._switch(new)}:
+            retired.drain(DRAIN_S)
+            retired.model.close()
+        if old.name in self._shelf.entries():
+            # Without a router there is nothing to unload.
+            with suppress(ModelError):
+                self._shelf.unload_all_but(new.name)
+
+    def _make_room(self, old: Seat[M], report: Report) -> None:
+        cover = Seat(self._cover, self._open(self._cover))
+        cover.who = cover.model.ready()
+        report(Progress(f"unloading {old.spec} to make room; the built-in {cover.spec} covers"))
+        self._switch(cover, covering=True)
+        old.drain(DRAIN_S)
+
+    def _bring_back(self, old: Seat[M], report: Report) -> None:
+        problem = None
+        try:
+            self._shelf.unload_all_but(old.name)
+            if self._covering and old.who:
+                report(Progress(f"loading {old.spec} again"))
+                old.who = old.model.ready()
+        except ModelError as error:
+            problem = error
+        if self._covering:
+            cover = self._switch(old)
+            self._problem = problem or (None if old.who else ModelError(Cause.LOADING, "starting"))
+            cover.drain(DRAIN_S)
+            cover.model.close()
+
+    def _switch(self, seat: Seat[M], covering: bool = False) -> Seat[M]:
+        """Returns the seat that it replaces, whose calls may still be under way."""
+        with self._seating:
+            replaced, self._seat, self._covering = self._seat, seat, covering
+            if seat.who:
+                self._problem = None
+                self.ledger.serving(seat.who, covering)
+        return replaced
+
+    def _confirm(self, seat: Seat[M], who: Model) -> None:
+        with self._seating:
+            seat.who = who
+            if seat is self._seat:
+                self.ledger.serving(who, self._covering)
+
+    def _first_seat(self) -> Seat[M]:
+        setting = self._choice.setting
+        if (chosen := self._choice.recall()) != setting:
+            try:
+                log.warning("using %s from the last swap, not the setting %s", chosen, setting)
+                return Seat(chosen, self._open(chosen))
+            except InputError as error:
+                log.warning("back to the setting: %s", error)
+        return Seat(setting, self._open(setting))
+
+    def _watch(self) -> None:
+        while not self._closed.is_set():
+            with self._changing:
+                self._wake.clear()
+                pause_s = self._check(self._seat)
+            self._wake.wait(pause_s)
+
+    def _check(self, seat: Seat[M]) -> float:
+        """Returns how long to leave it until the next check."""
+        try:
+            if not seat.who and self._shelf.fetch(seat.name, self._note_start):
+                self._shelf.offer()
+                self._shelf.unload_all_but(seat.name)
+                self._note_start(Progress(f"loading and warming up {seat.spec}"))
+            self._confirm(seat, seat.model.ready())
+        except (ModelError, InputError) as error:
+            problem = (
+                error if isinstance(error, ModelError) else ModelError(Cause.REFUSED, str(error))
+            )
+            if str(problem) != str(self._problem) and not self._closed.is_set():
+                log.warning("%s", problem)
+            self._problem = problem
+            return AWAY_S if problem.transient and not isinstance(problem, PullError) else WRONG_S
+        self._problem = None
+        return WELL_S
+
+    def _note_start(self, progress: Progress) -> None:
+        if self._swapping.locked() or self._closed.is_set():
+            raise ModelError(Cause.LOADING, f"{self._wanted} was put off for a swap")
+        share = (
+            f": {progress.done_bytes / progress.total_bytes:.0%}" if progress.total_bytes else ""
+        )
+        self._problem = ModelError(Cause.LOADING, progress.stage + share)

@@ -1,0 +1,47 @@
+"""What a host says of its model: to `status`, during a swap, and after an examination."""
+
+from dataclasses import dataclass
+
+from system_switch.actor import Model
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    cause: str
+    detail: str
+    age_s: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class HostStatus:
+    role: str
+    # The name or URL that the setting or the last swap gave.
+    wanted: str
+    # Who answers now; None until a warm-up answer has come.
+    model: Model | None
+    covering: bool = False
+    problem: Problem | None = None
+    last_fault: Problem | None = None
+    latency_s: float | None = None
+    last_cut: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    stage: str
+    done_bytes: int = 0
+    total_bytes: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    test: str
+    passed: bool
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    findings: tuple[Finding, ...]
+    # One JSON object for each HTTP exchange with the model server, without keys.
+    exchanges: tuple[str, ...] = ()

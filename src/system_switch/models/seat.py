@@ -1,0 +1,43 @@
+"""An open model and the calls that are using it, so that a swap can let them finish."""
+
+from threading import Condition
+from types import TracebackType
+from typing import Generic, TypeVar
+
+from system_switch.actor import Actor, Model
+from system_switch.models.roster import split_adviser
+from system_switch.thinker import Thinker
+
+M = TypeVar("M", Actor, Thinker)
+
+
+class Seat(Generic[M]):
+    """`take` it for a call, and leave it by ending a `with` block."""
+
+    def __init__(self, spec: str, model: M) -> None:
+        self.spec = spec
+        self.name = split_adviser(spec)[0]
+        self.model: M = model
+        # None until it has given a warm-up answer.
+        self.who: Model | None = None
+        self._calls = 0
+        self._changed = Condition()
+
+    def take(self) -> "Seat[M]":
+        with self._changed:
+            self._calls += 1
+        return self
+
+    def __enter__(self) -> "Seat[M]":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        with self._changed:
+            self._calls -= 1
+            self._changed.notify_all()
+
+    def drain(self, timeout_s: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._calls, timeout_s)

@@ -1,0 +1,101 @@
+"""One role's weights on this host: on its disk, and in its llama.cpp router's memory."""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from system_switch.errors import Cause, ModelError
+from system_switch.models.catalogue import read_catalogue
+from system_switch.models.connect import base_url
+from system_switch.models.entries import Entry
+from system_switch.models.link import PROBE_S
+from system_switch.models.probe import read_props
+from system_switch.models.pull import pull
+from system_switch.models.reports import Progress
+from system_switch.models.router import Router, presets
+from system_switch.models.server import Server
+from system_switch.models.settings import ModelSettings
+
+# For an entry that does not give its video memory: what it takes beyond its files' size.
+CONTEXT_ROOM = 1.25
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader, or a power cut, finds the old file or the new one."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.new")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise ModelError(Cause.REFUSED, f"cannot write {path}: {error.strerror}") from error
+
+
+class Shelf:
+    """Reads the catalogue afresh each time, so that an edit needs no restart."""
+
+    def __init__(self, kind: type[Entry], settings: ModelSettings) -> None:
+        self._kind = kind
+        self._settings = settings
+        self.presets = settings.models_dir / f"{kind.role}.ini"
+
+    def entries(self) -> dict[str, Entry]:
+        """Those with weights that this host's llama.cpp runs."""
+        entries = read_catalogue(self._kind, self._settings.catalogue)
+        return {name: entry for name, entry in entries.items() if not entry.url}
+
+    def write_presets(self) -> None:
+        write_whole(self.presets, presets(self.entries(), self._settings.models_dir))
+
+    def fetch(self, name: str, report: Callable[[Progress], None]) -> bool:
+        """Download the model if this host's router is to load it, and say whether it is."""
+        if not (entry := self.entries().get(name)):
+            return False
+        with closing(self._server()) as server:
+            if not read_props(server, PROBE_S).router:
+                return False
+            state = Router(server).states().get(name)
+        if not state or not state.running:
+            pull(entry, self._settings.models_dir, self._settings.hub, report)
+        return True
+
+    def fit_together(self, old: str, new: str) -> bool:
+        entries = self.entries()
+        if old not in entries:
+            return True
+        # The same name may stand for other flags now, which means a reload.
+        if old == new:
+            return False
+        with closing(self._server()) as server:
+            if read_props(server, PROBE_S).max_instances == 1:
+                return False
+        sizes = [self._vram_gb(entries[name]) for name in (old, new)]
+        return sum(sizes) <= self._settings.vram_gb(self._kind.role)
+
+    def offer(self) -> None:
+        """Have the router read the catalogue as it is now."""
+        self.write_presets()
+        with closing(self._server()) as server:
+            Router(server).states(reload=True)
+
+    def unload_all_but(self, *kept: str) -> None:
+        """Only the models of this role: the router may serve others too."""
+        with closing(self._server()) as server:
+            router, ours = Router(server), self.entries()
+            for name, state in router.states().items():
+                if state.running and name in ours and name not in kept:
+                    router.unload(name)
+
+    def _server(self) -> Server:
+        key = self._settings.model_key.get_secret_value()
+        return Server(base_url(self._settings.server(self._kind.role))[0], key)
+
+    def _vram_gb(self, entry: Entry) -> float:
+        if entry.vram_gb is not None:
+            return entry.vram_gb
+        files = [path for path in entry.files(self._settings.models_dir).values() if path.exists()]
+        return sum(path.stat().st_size for path in files) / 1e9 * CONTEXT_ROOM

@@ -1,0 +1,168 @@
+"""One streamed chat call, and the deadline on its reasoning."""
+
+import re
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from threading import Event
+from typing import Annotated
+
+import msgspec
+
+from system_switch.errors import Cause, ModelError
+from system_switch.models.chat_fields import CHAT
+from system_switch.models.entries import ThinkerEntry
+from system_switch.models.link import Served
+from system_switch.models.server import Server
+from system_switch.thinker import Words
+from system_switch.thinkers.prompt import printable
+
+# Viewers get words in batches: each piece crosses gRPC and Redis.
+BATCH_S = 0.1
+# How long a server that was told to end its reasoning may go on with it.
+GRACE_S = 2.0
+SENTENCE = re.compile(r'"thought"\s*:\s*"((?:[^"\\]|\\[^u]|\\u[0-9a-fA-F]{4})*)')
+
+Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+class _Delta(msgspec.Struct):
+    content: str | None = None
+    # llama.cpp's name, and that of vLLM and Ollama.
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+
+
+class _Choice(msgspec.Struct):
+    delta: _Delta = msgspec.field(default_factory=_Delta)
+    finish_reason: str | None = None
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: Tokens = 0
+    completion_tokens: Tokens = 0
+
+
+class _Chunk(msgspec.Struct):
+    id: str = ""
+    model: str = ""
+    choices: list[_Choice] = []
+    usage: _Usage | None = None
+    error: object = None
+
+
+class _Outcome(msgspec.Struct):
+    success: bool = False
+
+
+class Completion:
+    """Iterate over `words` to make the call; its result is then in the attributes."""
+
+    def __init__(self, server: Server, served: Served[ThinkerEntry]) -> None:
+        self._server = server
+        self._served = served
+        self._id = ""
+        self._usage = _Usage()
+        self._reasoning_chunks = self._content_chunks = 0
+        self._shown_reasoning = self._shown_sentence = 0
+        self.label = ""
+        self.reasoning = ""
+        self.content = ""
+        # Empty if the stream stopped without one.
+        self.finish_reason = ""
+        self.past_deadline = False
+
+    def words(
+        self, body: dict[str, object], reasoning_s: float, cancelled: Event
+    ) -> Generator[Words, None, None]:
+        """Hangs up, with no content, on a server that cannot be made to end its reasoning."""
+        deadline = time.monotonic() + reasoning_s
+        shown_at = 0.0
+        with closing(self._chunks(body, cancelled)) as chunks:
+            for chunk in chunks:
+                answering = bool(self.content)
+                self._take(chunk)
+                now = time.monotonic()
+                if self.reasoning and not self.content and now > deadline:
+                    if self.past_deadline or not self._end_reasoning():
+                        self.past_deadline = True
+                        break
+                    self.past_deadline, deadline = True, now + GRACE_S
+                if self.content and not answering:
+                    # An empty piece marks where the answer began, for those who time it.
+                    yield from (*self._unshown(), Words(""))
+                elif (self.reasoning or self.content) and now - shown_at >= BATCH_S:
+                    shown_at = now
+                    yield from self._unshown()
+        yield from self._unshown()
+
+    @property
+    def input_tokens(self) -> int:
+        return self._usage.prompt_tokens
+
+    @property
+    def reasoning_tokens(self) -> int:
+        """Servers count all output as one, so it is shared out as the stream's chunks were."""
+        chunks = self._reasoning_chunks + self._content_chunks
+        return round(self._output_tokens * self._reasoning_chunks / (chunks or 1))
+
+    @property
+    def answer_tokens(self) -> int:
+        return self._output_tokens - self.reasoning_tokens
+
+    @property
+    def _output_tokens(self) -> int:
+        return self._usage.completion_tokens or self._reasoning_chunks + self._content_chunks
+
+    def _chunks(self, body: dict[str, object], cancelled: Event) -> Generator[_Chunk, None, None]:
+        path, timeout_s = self._served.path(CHAT), self._served.entry.timeout_s
+        body = self._served.body(**body, stream=True, stream_options={"include_usage": True})
+        other = b""
+        with closing(self._server.stream(path, body, timeout_s, cancelled)) as lines:
+            for line in lines:
+                field, _, data = line.partition(b":")
+                if field != b"data":
+                    other = other or line.strip()
+                elif data.strip() != b"[DONE]":
+                    chunk = self._server.decode(data, _Chunk)
+                    if chunk.error:
+                        raise self._server.refused(path, 500, data)
+                    yield chunk
+        if not (self._id or self.content or self.reasoning or self.finish_reason):
+            start = self._server.without_key(other.decode(errors="replace"))[:80]
+            raise ModelError(Cause.MALFORMED, f"{self._server.url} did not stream: {start!r}")
+
+    def _take(self, chunk: _Chunk) -> None:
+        self._id = chunk.id or self._id
+        self.label = chunk.model or self.label
+        self._usage = chunk.usage or self._usage
+        for choice in chunk.choices[:1]:
+            self.finish_reason = choice.finish_reason or self.finish_reason
+            if piece := choice.delta.reasoning_content or choice.delta.reasoning:
+                self.reasoning += piece
+                self._reasoning_chunks += 1
+            if choice.delta.content:
+                self.content += choice.delta.content
+                self._content_chunks += 1
+
+    def _end_reasoning(self) -> bool:
+        if self._served.dialect == "llama.cpp":
+            # Older builds have no such call.
+            with suppress(ModelError):
+                body = self._served.body(id=self._id, action="reasoning_end")
+                path = self._served.path(f"{CHAT}/control")
+                return self._server.call(path, body, _Outcome, GRACE_S).success
+        return False
+
+    def _unshown(self) -> Iterator[Words]:
+        """New reasoning, and what is new of the sentence inside the answer's JSON."""
+        if piece := self.reasoning[self._shown_reasoning :]:
+            self._shown_reasoning += len(piece)
+            yield Words(printable(piece), reasoning=True)
+        if found := SENTENCE.search(self.content):
+            # Half of an escaped pair does not decode; it will with the next piece.
+            with suppress(msgspec.DecodeError):
+                sentence = msgspec.json.decode(f'"{found[1]}"', type=str)
+                if piece := sentence[self._shown_sentence :]:
+                    self._shown_sentence += len(piece)
+                    yield Words(printable(piece))

@@ -1,0 +1,152 @@
+"""What a language model is told of a situation, and the form that its reply must have."""
+
+from base64 import b64encode
+from dataclasses import replace
+from itertools import groupby
+
+import msgspec
+
+from system_switch.errors import Cause, ModelError
+from system_switch.menus import cut
+from system_switch.models.shrinking import SHRINK, describe_cut, shrink_menu, shrink_state
+from system_switch.models.templates import Template
+from system_switch.plans import Plan
+from system_switch.questions import Option
+from system_switch.thinker import Situation
+
+MAX_COMMANDS = 6
+MAX_FAILURES = 6
+# llama.cpp refuses a grammar with a large bound.
+MAX_THOUGHT_CHARS = 240
+HOLD_S = (1, 8)
+ANY_TOOL = "any"
+
+
+class _Reply(msgspec.Struct):
+    thought: str = ""
+    commands: list[str] = []
+    command: str | None = None
+    seconds: float | None = None
+    tool: str | None = None
+
+
+class Prompt:
+    def __init__(self, templates: str) -> None:
+        self._system = Template("thinker-system.jinja", templates)
+        self._user = Template("thinker-user.jinja", templates)
+
+    def messages(self, situation: Situation, notes: str) -> list[object]:
+        """Fixed text first, and the frame next: the calls of one thought share both."""
+        scene = situation.scene
+        system = self._system.render(
+            task=scene.task,
+            basics=scene.basics,
+            single_command=situation.single_command,
+            max_commands=MAX_COMMANDS,
+            has_tools=bool(_tools(situation)),
+            any_tool=ANY_TOOL,
+        )
+        text = self._user.render(
+            triggers=situation.triggers,
+            earlier_thoughts=situation.earlier_thoughts,
+            failures=situation.failures[-MAX_FAILURES:],
+            history=situation.history,
+            life=scene.life,
+            time=scene.time,
+            state=scene.state,
+            menu=scene.menu,
+            tools=_tools(situation),
+            notes=notes,
+        )
+        user: object = text
+        if scene.frame_jpeg:
+            url = f"data:image/jpeg;base64,{b64encode(scene.frame_jpeg).decode()}"
+            user = [
+                {"type": "image_url", "image_url": {"url": url}},
+                {"type": "text", "text": text},
+            ]
+        return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+
+
+def response_format(situation: Situation) -> dict[str, object]:
+    """The model never sees this schema, so the system prompt describes it too."""
+    command = {"type": "string", "enum": [option.key for option in situation.scene.menu]}
+    fields: dict[str, object] = {"thought": {"type": "string", "maxLength": MAX_THOUGHT_CHARS}}
+    if situation.single_command:
+        fields["command"] = command
+        fields["seconds"] = {"type": "integer", "minimum": HOLD_S[0], "maximum": HOLD_S[1]}
+    else:
+        sizes = {"minItems": 1, "maxItems": MAX_COMMANDS}
+        fields["commands"] = {"type": "array", "items": command, **sizes}
+    if tools := _tools(situation):
+        fields["tool"] = {"type": "string", "enum": [*(tool.key for tool in tools), ANY_TOOL]}
+    schema = {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+    # Older llama.cpp silently ignores a schema that is not nested like this.
+    return {"type": "json_schema", "json_schema": {"name": "thought", "schema": schema}}
+
+
+def read_reply(situation: Situation, content: str) -> tuple[str, Plan]:
+    """A server may not enforce the schema, and may leave reasoning or a code fence around it."""
+    answer = content.rpartition("</think>")[2]
+    try:
+        reply = msgspec.json.decode(answer[answer.find("{") : answer.rfind("}") + 1], type=_Reply)
+    except (ValueError, RecursionError) as error:
+        detail = f"the reply is not the JSON asked for ({error}): {answer[:80]!r}"
+        raise ModelError(Cause.MALFORMED, detail) from None
+    commands = reply.commands if reply.command is None else [reply.command]
+    if not commands:
+        raise ModelError(Cause.MALFORMED, f"the reply names no command: {answer[:80]!r}")
+    _check_offered(commands, situation.scene.menu)
+    tools = _tools(situation)
+    tool = reply.tool if tools and reply.tool and reply.tool != ANY_TOOL else ""
+    _check_offered([tool] if tool else [], tools)
+    hold_s = None
+    if situation.single_command and reply.seconds is not None:
+        hold_s = float(min(max(reply.seconds, HOLD_S[0]), HOLD_S[1]))
+    # A model that has nothing to add fills the list by repeating itself.
+    steps = [command for command, _ in groupby(commands)]
+    plan = Plan(tuple(steps[: 1 if situation.single_command else MAX_COMMANDS]), tool, hold_s)
+    return printable(" ".join(reply.thought.split()))[:MAX_THOUGHT_CHARS], plan
+
+
+def printable(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return "".join(character for character in text if character.isprintable() or character == "\n")
+
+
+def with_menu(situation: Situation, menu: tuple[Option, ...], cuts: list[str]) -> Situation:
+    if len(menu) < len(situation.scene.menu):
+        cuts.append(describe_cut("menu", situation.scene.menu, menu))
+    return replace(situation, scene=replace(situation.scene, menu=menu))
+
+
+def fitted(situation: Situation, max_options: int, vision: bool, cuts: list[str]) -> Situation:
+    if not vision:
+        situation = replace(situation, scene=replace(situation.scene, frame_jpeg=b""))
+    if situation.verbatim:
+        return situation
+    return with_menu(situation, cut(situation.scene.menu, max_options), cuts)
+
+
+def shrunk(situation: Situation, reason: str, cuts: list[str]) -> Situation:
+    scene, history = situation.scene, situation.history
+    state = shrink_state(scene.state)
+    cuts.append(f"state: kept {len(state)} of {len(scene.state)} characters, as {reason}")
+    latest = history[len(history) - int(len(history) * SHRINK) :]
+    smaller = replace(situation, scene=replace(scene, state=state), history=latest)
+    return with_menu(smaller, shrink_menu(scene.menu), cuts)
+
+
+def _tools(situation: Situation) -> tuple[Option, ...]:
+    return () if situation.single_command else situation.scene.tools
+
+
+def _check_offered(named: list[str], options: tuple[Option, ...]) -> None:
+    keys = [option.key for option in options]
+    if strangers := [key[:40] for key in named if key not in keys]:
+        raise ModelError(Cause.MISFIT, f"the plan names {strangers[:6]}, but the menu has {keys}")

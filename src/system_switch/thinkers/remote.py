@@ -1,0 +1,63 @@
+"""The thinker of another host."""
+
+from collections.abc import Iterator
+from threading import Event, Thread
+
+import grpc
+
+from system_switch import wire
+from system_switch.actor import Model
+from system_switch.errors import Cause, ModelError
+from system_switch.models.remote import RemoteHost
+from system_switch.serving.settings import Network
+from system_switch.serving.status import calling
+from system_switch.thinker import Situation, Thought, Words
+from system_switch.v1 import thinker_pb2
+from system_switch.v1.thinker_service_pb2 import ThinkRequest
+from system_switch.v1.thinker_service_pb2_grpc import ThinkerServiceStub
+
+WATCH_PERIOD_S = 0.05
+
+
+class RemoteThinker:
+    """Sets no deadline: the service bounds each thought, and keepalive finds a lost host."""
+
+    def __init__(self, address: str, network: Network) -> None:
+        self._host = RemoteHost("thinker", address, network)
+        self._stub = ThinkerServiceStub(self._host.channel)
+
+    def ready(self) -> Model:
+        return self._host.ready()
+
+    def wanted(self) -> str:
+        """The name or URL that the service was given."""
+        return self._host.status().wanted
+
+    def think(self, situation: Situation, cancelled: Event) -> Iterator[Words | Thought]:
+        request = ThinkRequest(situation=wire.encode(situation, thinker_pb2.Situation))
+        try:
+            with calling(self._host.peer):
+                call = self._stub.Think(request)
+                Thread(target=_watch, args=(call, cancelled), name="watch", daemon=True).start()
+                try:
+                    for response in call:
+                        if response.HasField("thought"):
+                            yield wire.decode(response.thought, Thought)
+                        elif response.HasField("words"):
+                            yield wire.decode(response.words, Words)
+                finally:
+                    call.cancel()
+        except ModelError as error:
+            if error.cause is not Cause.CANCELLED:
+                raise
+            if not cancelled.is_set():
+                raise ModelError(Cause.UNREACHABLE, f"{self._host.peer} hung up") from None
+
+    def close(self) -> None:
+        self._host.close()
+
+
+def _watch(call: grpc.RpcContext, cancelled: Event) -> None:
+    while call.is_active():
+        if cancelled.wait(WATCH_PERIOD_S):
+            call.cancel()
