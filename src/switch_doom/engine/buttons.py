@@ -1,0 +1,32 @@
+"""What the player presses on one tic. It is all that the agent can do to the game."""
+
+from typing import NamedTuple
+
+SLOTS = range(1, 8)
+BUTTON_NAMES = (
+    "MOVE_FORWARD_BACKWARD_DELTA",
+    "MOVE_LEFT_RIGHT_DELTA",
+    "TURN_LEFT_RIGHT_DELTA",
+    "ATTACK",
+    "USE",
+    *(f"SELECT_WEAPON{slot}" for slot in SLOTS),
+)
+# Preferences that any player may set.
+PLAYER_SETTINGS = {"neverswitchonpickup": 1, "autoaim": 35}
+# Buttons do nothing while a life begins.
+FROZEN_TICS = 7
+
+
+class Buttons(NamedTuple):
+    forward: int = 0
+    right: int = 0
+    # In degrees, to the right.
+    turn: float = 0
+    attack: bool = False
+    use: bool = False
+    slot: int = 0
+
+    def values(self) -> list[float]:
+        """In the order of `BUTTON_NAMES`."""
+        slots = [int(slot == self.slot) for slot in SLOTS]
+        return [self.forward, self.right, self.turn, int(self.attack), int(self.use), *slots]

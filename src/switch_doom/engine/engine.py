@@ -1,0 +1,165 @@
+"""The game as the agent meets it.
+
+Sector heights make every look several times dearer, and cannot be switched off after start-up. So
+two processes play the same buttons: the eyes, which are looked through often, and the camera, which
+lags behind and catches up only when heights or a picture are wanted.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import vizdoom
+from numpy.typing import NDArray
+
+from switch_doom.engine.buttons import SLOTS, Buttons
+from switch_doom.engine.process import EXIT_REWARD, Process, Setup
+from switch_doom.things import Ammo
+from switch_doom.units import Floats
+
+# The engine keeps its messages this long, so no look may be further from the last.
+LONGEST_BLINK_TICS = 12
+_VARIABLES = (
+    *("POSITION_X", "POSITION_Y", "POSITION_Z", "VELOCITY_X", "VELOCITY_Y", "ANGLE", "ON_GROUND"),
+    *("HEALTH", "ARMOR", "KILLCOUNT", "DAMAGECOUNT", "ATTACK_READY", "SELECTED_WEAPON"),
+    *(f"AMMO{ammo.value}" for ammo in Ammo),
+    *(f"WEAPON{slot}" for slot in SLOTS),
+)
+
+
+class Label(NamedTuple):
+    """A thing on the screen."""
+
+    id: int
+    name: str
+    x: float
+    y: float
+    z: float
+    vx: float
+    vy: float
+
+
+class Look(NamedTuple):
+    x: float
+    y: float
+    z: float
+    vx: float
+    vy: float
+    # In degrees, anticlockwise from east.
+    angle: float
+    on_ground: float
+    health: float
+    armor: float
+    kills: float
+    damage_dealt: float
+    weapon_ready: float
+    slot: float
+    # By `Ammo`, then how many weapons each slot holds.
+    stock: list[float]
+    labels: list[Label]
+    messages: str
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    floors: Floats
+    ceilings: Floats
+    picture: NDArray[np.uint8]
+
+
+class Fate(StrEnum):
+    EXIT = "exit"
+    DEATH = "death"
+
+
+def _equip_eyes(doom: vizdoom.DoomGame) -> None:
+    doom.set_screen_resolution(vizdoom.ScreenResolution.RES_160X120)
+    doom.set_screen_format(vizdoom.ScreenFormat.DOOM_256_COLORS8)
+    doom.set_render_weapon(False)
+    doom.set_render_decals(False)
+    doom.set_render_particles(False)
+    doom.set_labels_buffer_enabled(True)
+    doom.set_notifications_buffer_enabled(True)
+    doom.set_notifications_buffer_size(LONGEST_BLINK_TICS)
+    doom.set_available_game_variables([getattr(vizdoom.GameVariable, name) for name in _VARIABLES])
+
+
+def _equip_camera(doom: vizdoom.DoomGame) -> None:
+    doom.set_screen_resolution(vizdoom.ScreenResolution.RES_320X240)
+    doom.set_screen_format(vizdoom.ScreenFormat.RGB24)
+    doom.set_render_hud(True)
+    doom.set_sectors_info_enabled(True)
+
+
+class Engine:
+    """Any method may raise one of `ENGINE_ERRORS`."""
+
+    def __init__(self, setup: Setup, seed: int) -> None:
+        with ExitStack() as stack:
+            with ThreadPoolExecutor() as pool:
+                starts = [
+                    pool.submit(Process, setup, seed, e) for e in (_equip_eyes, _equip_camera)
+                ]
+            for start in starts:
+                if not start.exception():
+                    stack.enter_context(closing(start.result()))
+            self._eyes, self._camera = (start.result() for start in starts)
+            self._processes = stack.pop_all()
+        self._unseen_by_camera: list[list[float]] = []
+        self._survey: Survey | None = None
+
+    def restart(self, seed: int) -> None:
+        """Begin a new life, from a pistol start."""
+        self._eyes.restart(seed)
+        self._camera.restart(seed)
+        self._unseen_by_camera.clear()
+        self._survey = None
+
+    def press(self, buttons: Buttons, *, look: bool) -> Fate | None:
+        """Play one tic. After one played with `look`, and no fate, `look()` shows its result."""
+        values = buttons.values()
+        self._eyes.advance(values, look=look)
+        self._unseen_by_camera.append(values)
+        doom = self._eyes.doom
+        if not doom.is_episode_finished():
+            return None
+        if not look:
+            doom.advance_action(1, True)
+        return Fate.EXIT if doom.get_total_reward() >= EXIT_REWARD else Fate.DEATH
+
+    def kills(self) -> int:
+        return int(self._eyes.doom.get_game_variable(vizdoom.GameVariable.KILLCOUNT))
+
+    def look(self) -> Look:
+        state = self._eyes.doom.get_state()
+        assert state is not None and state.game_variables is not None
+        labels = [
+            Label(
+                *(seen.object_id, seen.object_name),
+                *(seen.object_position_x, seen.object_position_y, seen.object_position_z),
+                *(seen.object_velocity_x, seen.object_velocity_y),
+            )
+            for seen in state.labels or ()
+        ]
+        numbers = state.game_variables.tolist()
+        return Look._make([*numbers[:13], numbers[13:], labels, state.notifications_buffer or ""])
+
+    def survey(self) -> Survey:
+        """The sectors' heights and the player's view, as they are now."""
+        if self._unseen_by_camera or self._survey is None:
+            runs = [(values, len(list(run))) for values, run in groupby(self._unseen_by_camera)]
+            for left, (values, tics) in zip(range(len(runs), 0, -1), runs, strict=True):
+                self._camera.advance(values, tics, look=left == 1)
+            self._unseen_by_camera.clear()
+            state = self._camera.doom.get_state()
+            assert state is not None and state.sectors is not None
+            heights = np.array([(s.floor_height, s.ceiling_height) for s in state.sectors])
+            self._survey = Survey(*heights.T.copy(), np.asarray(state.screen_buffer, np.uint8))
+        return self._survey
+
+    def close(self) -> None:
+        self._processes.close()

@@ -1,0 +1,81 @@
+"""One ViZDoom process, tied to this one."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import vizdoom
+
+from switch_doom.engine.buttons import BUTTON_NAMES, PLAYER_SETTINGS
+
+ENGINE_ERRORS = (
+    vizdoom.FileDoesNotExistException,
+    vizdoom.MessageQueueException,
+    vizdoom.SharedMemoryException,
+    vizdoom.ViZDoomErrorException,
+    vizdoom.ViZDoomIsNotRunningException,
+    vizdoom.ViZDoomUnexpectedExitException,
+)
+EXIT_REWARD = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """What decides a game, besides its seeds and buttons."""
+
+    wad: Path
+    pwad: Path | None
+    map: str
+    skill: int
+    monsters: bool
+
+
+class Process:
+    def __init__(self, setup: Setup, seed: int, equip: Callable[[vizdoom.DoomGame], None]) -> None:
+        """`equip` chooses what the engine renders and reports, which never changes the game."""
+        self._scratch = Path(tempfile.mkdtemp(prefix="system-switch-engine-"))
+        (self._scratch / "vizdoom").symlink_to(Path(vizdoom.__file__).with_name("vizdoom"))
+        os.mkfifo(self._scratch / "leash")
+        self._leash = os.open(self._scratch / "leash", os.O_RDWR)
+        self.doom = doom = vizdoom.DoomGame()
+        doom.set_vizdoom_path(str(Path(__file__).with_name("launch.sh")))
+        doom.set_doom_config_path(str(self._scratch / "settings.ini"))
+        doom.set_doom_game_path(str(setup.wad))
+        if setup.pwad:
+            doom.set_doom_scenario_path(str(setup.pwad))
+        doom.set_doom_map(setup.map)
+        doom.set_doom_skill(setup.skill)
+        doom.set_window_visible(False)
+        doom.set_available_buttons([getattr(vizdoom.Button, name) for name in BUTTON_NAMES])
+        # An exit, a death and a time-out all finish an episode; only the reward tells them apart.
+        doom.set_map_exit_reward(EXIT_REWARD)
+        for name, value in PLAYER_SETTINGS.items():
+            doom.add_game_args(f"+{name} {value}")
+        if not setup.monsters:
+            doom.add_game_args("-nomonsters")
+        doom.set_seed(seed)
+        equip(doom)
+        try:
+            doom.init()
+        except BaseException:
+            self.close()
+            raise
+
+    def restart(self, seed: int) -> None:
+        self.doom.set_seed(seed)
+        self.doom.new_episode()
+
+    def advance(self, values: Sequence[float], tics: int = 1, *, look: bool) -> None:
+        self.doom.set_action(values)
+        self.doom.advance_action(tics, look)
+
+    def close(self) -> None:
+        try:
+            self.doom.close()
+        finally:
+            os.write(self._leash, b"closed\n")
+            os.close(self._leash)
+            shutil.rmtree(self._scratch, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Turns the one command in force into buttons, tic by tic. It never chooses a command."""

@@ -1,0 +1,137 @@
+"""The commands of a fight: shoot, retreat, and turn to an unseen attacker."""
+
+import math
+
+from switch_doom.executor.footwork import Footwork
+from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError
+from switch_doom.perception.things import Thing
+from switch_doom.perception.world import World
+from switch_doom.tactics import AIMED_PERIODS, AUTOAIM_RANGE
+from switch_doom.things import BARREL, BLAST_RADIUS, MONSTERS, WEAPONS, Attack, Weapon
+from switch_doom.units import TICS_PER_SECOND, Point
+
+FIGHT_BLINK_TICS = 3
+LOST_TICS = 12
+# With no damage done for this long, the target is taken to be out of reach for a while.
+FRUITLESS_TICS = 3 * TICS_PER_SECOND
+RETREAT_TICS = 2 * TICS_PER_SECOND
+SAFE_FROM_BLAST = BLAST_RADIUS + 24
+
+
+def shoot(world: World, target_id: int) -> Course:
+    target = world.things.targets.get(target_id)
+    if target is None:
+        raise UnavailableError("the target is gone")
+    started = hurt_tic = world.tic
+    dealt, fired_tic, velocity = world.look.damage_dealt, -99, None
+    while target_id in world.things.targets:
+        if world.look.damage_dealt > dealt:
+            dealt, hurt_tic = world.look.damage_dealt, world.tic
+        if world.tic - max(target.seen_tic, started) > LOST_TICS:
+            del world.things.targets[target_id]
+            return
+        if world.tic - hurt_tic > FRUITLESS_TICS:
+            target.out_of_reach_until = world.tic + 3 * FRUITLESS_TICS
+            raise BlockedError("the shots do not reach it")
+        weapon = WEAPONS[world.inventory.held]
+        if world.just_looked or velocity is None:
+            velocity = _stance(world, target, weapon)
+        attack = _should_fire(world, target, weapon, fired_tic)
+        fired_tic = world.tic if attack else fired_tic
+        aim = world.body.bearing(*_aim_point(world, target, weapon))
+        yield Intent(velocity, aim, aim=True, attack=attack, blink_tics=FIGHT_BLINK_TICS)
+
+
+def _aim_point(world: World, target: Thing, weapon: Weapon) -> Point:
+    lead = 0.0
+    if weapon.missile_speed:
+        lead = min(12, world.body.distance(target.x, target.y) / weapon.missile_speed / 2)
+    return target.x + target.vx * lead, target.y + target.vy * lead
+
+
+def _should_fire(world: World, target: Thing, weapon: Weapon, fired_tic: int) -> bool:
+    distance = world.body.distance(target.x, target.y)
+    if not world.visible(target) or _would_hurt_self(world, target, weapon):
+        return False
+    if weapon.ammo is None:
+        return distance < weapon.sure_range + target.radius + 16
+    if distance > AUTOAIM_RANGE and abs(target.z - world.body.z) > 24:
+        return False
+    if weapon.key in AIMED_PERIODS and distance > weapon.sure_range * target.radius / 20:
+        # The trigger must be up when the weapon is ready again, or the next bullet strays.
+        cycle = 9 if weapon.key == "chaingun" else 19
+        ready = world.look.weapon_ready and world.looked_tic > fired_tic
+        return bool(ready) or world.tic - fired_tic in (cycle, cycle + 1)
+    return distance < 3.5 * weapon.sure_range * target.radius / 20
+
+
+def _would_hurt_self(world: World, target: Thing, weapon: Weapon) -> bool:
+    body = world.body
+    bearing, distance = body.bearing(target.x, target.y), body.distance(target.x, target.y)
+    for thing in world.things.targets.values():
+        near = body.distance(thing.x, thing.y)
+        limit = SAFE_FROM_BLAST if thing.name == BARREL else weapon.safe_range * 0.8
+        off = math.radians((body.bearing(thing.x, thing.y) - bearing + 180) % 360 - 180)
+        in_line = abs(off) < 1.5 and abs(math.sin(off)) * near < thing.radius + 20 + near / 10
+        if near < limit and in_line and (thing.name == BARREL or near <= distance):
+            return True
+    if weapon.safe_range:
+        return not world.clear_ahead(bearing, SAFE_FROM_BLAST)
+    return False
+
+
+def _stance(world: World, target: Thing, weapon: Weapon) -> Point:
+    """Keep to the range at which the weapon works, and otherwise stand still unless threatened."""
+    footwork = Footwork(world)
+    nearest, furthest = _range_for(target, weapon)
+    distances = footwork.distances(target)
+    footwork.costs += 0.08 * (nearest - distances).clip(0) + 0.03 * (distances - furthest).clip(0)
+    others = [t for t in _close_by(world) if weapon.ammo is not None or t is not target]
+    footwork.keep_off(others)
+    footwork.prefer((0, 0), 1)
+    return footwork.best()
+
+
+def _range_for(target: Thing, weapon: Weapon) -> tuple[float, float]:
+    if target.name == BARREL:
+        return max(SAFE_FROM_BLAST + 40, weapon.safe_range), 400
+    if weapon.ammo is None:
+        return 0, target.radius + 30
+    sure = weapon.sure_range * target.radius / 20
+    furthest = AUTOAIM_RANGE - 100 if weapon.key in AIMED_PERIODS else min(sure * 1.3, 800)
+    hitscan = MONSTERS[target.name].attack is Attack.HITSCAN
+    return max(weapon.safe_range * 1.3, 0 if hitscan else min(260, sure)), furthest
+
+
+def _close_by(world: World) -> list[Thing]:
+    return [t for t in world.things.targets.values() if world.body.distance(t.x, t.y) < 420]
+
+
+def retreat(world: World) -> Course:
+    started, velocity = world.tic, None
+    while world.tic - started < RETREAT_TICS:
+        monsters = [thing for thing in world.things.targets.values() if thing.name != BARREL]
+        if not monsters:
+            if world.tic == started:
+                raise UnavailableError("there is nothing to retreat from")
+            return
+        nearest = min(monsters, key=lambda thing: world.body.distance(thing.x, thing.y))
+        if world.just_looked or velocity is None:
+            footwork = Footwork(world)
+            footwork.costs -= 0.1 * footwork.distances(nearest)
+            footwork.keep_off(_close_by(world))
+            velocity = footwork.best()
+        yield Intent(
+            velocity, world.body.bearing(nearest.x, nearest.y), blink_tics=FIGHT_BLINK_TICS
+        )
+
+
+def face_attacker(world: World) -> Course:
+    """Look where the last hit came from, then all around, until a monster shows."""
+    bearing, started = world.hit_bearing, world.tic
+    world.answered_tic = world.tic + TICS_PER_SECOND
+    for turn in (0, 85, -85, 180):
+        for _ in range(2):
+            yield Intent(face=bearing + turn, aim=True, blink_tics=2)
+        if any(t.seen_tic > started and t.name != BARREL for t in world.things.targets.values()):
+            return

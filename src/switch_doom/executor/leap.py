@@ -1,0 +1,83 @@
+"""Running across a gap."""
+
+import math
+from collections.abc import Generator
+
+import numpy as np
+
+from switch_doom.executor.intent import Intent, towards
+from switch_doom.level.jumps import DASH_SPEED, fall
+from switch_doom.perception.world import World
+from switch_doom.units import STEP_HEIGHT
+
+SETTLE_TICS = 30
+LONGEST_TICS = 70
+# The speed in hand over the least that clears the gap. More would overshoot a small landing.
+SPEED_MARGIN = 1.25
+
+
+def run_up_cell(world: World, link: int) -> int:
+    """Where the run begins: as far back as the ground that the player can get to allows."""
+    level = world.level
+    jump = level.network.links.jump[link]
+    takeoff = np.array(level.grid.centre(level.jumps.takeoff[jump]))
+    needed = 24 + 1.6 * _speed(world, link) ** 2 * (0.25 + _speed(world, link) / 50)
+    back = np.arange(0, min(level.jumps.run_up[jump], needed) + 1, 4.0)[:, None]
+    cells = level.grid.cells(*(takeoff - level.jumps.direction[jump] * back).T)
+    patches, components = level.patches.of_cell[cells], world.routes.components
+    joined = (patches >= 0) & (components[patches] == components[patches[0]])
+    return int(cells[np.logical_and.accumulate(joined)][-1])
+
+
+def _speed(world: World, link: int) -> float:
+    links, heights = world.level.network.links, world.routes.patches
+    drop = heights.high[links.start[link]] + STEP_HEIGHT - heights.low[links.end[link]]
+    tics = np.arange(1.0, 40)
+    airtime = np.interp(drop, fall(tics), tics)
+    least = world.level.jumps.length[links.jump[link]] / airtime
+    return float(min(DASH_SPEED, max(least * SPEED_MARGIN + 1, 7)))
+
+
+def leap(world: World, link: int) -> Generator[Intent, None, str]:
+    """From the start of the run-up. Returns "" on the far side, or else the mishap."""
+    level = world.level
+    links = level.network.links
+    jump, speed = links.jump[link], _speed(world, link)
+    (x, y), (dx, dy) = level.grid.centre(level.jumps.takeoff[jump]), level.jumps.direction[jump]
+    face = math.degrees(math.atan2(dy, dx)) + 45
+
+    def place() -> tuple[float, float]:
+        """How far past the takeoff the player is, and how far to the left of its line."""
+        east, north = world.body.x - x, world.body.y - y
+        return east * dx + north * dy, north * dx - east * dy
+
+    start = x + dx * place()[0], y + dy * place()[0]
+    for _ in range(SETTLE_TICS):
+        off = world.body.distance(*start)
+        ready = level.network.open(world.live_patches)[link] if world.outlook.motions else True
+        if ready and off < 2 and world.body.speed < 1 and abs(world.body.turn_to(face)) < 1:
+            break
+        yield Intent(
+            towards(world.body, *start, min(off / 2, 4)), face, blink_tics=2, survey=not ready
+        )
+    for _ in range(LONGEST_TICS):
+        along, aside = place()
+        if along > 12 and world.body.on_ground and world.just_looked:
+            break
+        drift = max(-2, min(2, aside * 0.3))
+        yield Intent(
+            (dx * speed + dy * drift, dy * speed - dx * drift),
+            face,
+            True,
+            blink_tics=1,
+            committed=True,
+        )
+    for _ in range(10):
+        if world.body.speed < 3:
+            break
+        yield Intent(face=face, blink_tics=2, committed=True)
+    reach = world.reach()
+    if reach.distance[links.end[link]] < links.cost[link] / 2:
+        return ""
+    world.snag(link)
+    return "the leap fell short"

@@ -1,0 +1,118 @@
+"""The commands that go somewhere: collect, explore, visit and exit."""
+
+import numpy as np
+
+from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError, towards
+from switch_doom.executor.walk import NO_ROUTE, walk
+from switch_doom.executor.work import work
+from switch_doom.perception.obstacle import find_obstacle
+from switch_doom.perception.sight import UNSEEN
+from switch_doom.perception.world import World
+from switch_doom.tactics import can_take
+from switch_doom.things import ITEMS
+from switch_doom.units import RUN_SPEED, TICS_PER_SECOND, Ints
+
+# Ground from which there is no way back, or which hurts, is explored as if this much further.
+RISKY_GROUND_COST = 5000
+# A lift that carries an item may take this long to bring it within reach.
+PICKUP_PATIENCE_TICS = 3 * TICS_PER_SECOND
+
+
+def collect(world: World, item_id: int) -> Course:
+    item = world.things.items.get(item_id)
+    if item is None:
+        raise UnavailableError("the item is gone")
+    patches, cells = (
+        world.routes.pickup_patches(item.x, item.y),
+        world.level.cells_around(item.x, item.y),
+    )
+    distances = world.reach().distance[patches]
+    patches = patches[distances < distances.min(initial=np.inf) + 100]
+    cells = cells[np.isin(world.level.patches.of_cell[cells], patches)]
+    if not len(cells):
+        raise BlockedError(NO_ROUTE)
+    away = abs(world.level.grid.centres(cells) - (item.x, item.y)).max(axis=1)
+
+    def settled() -> bool:
+        return item_id not in world.things.items or not can_take(ITEMS[item.name], world.inventory)
+
+    yield from walk(world, cells[away <= max(away.min(), 20)], settled, end_speed=8)
+    # The engine gives an item only to a player who is moving.
+    for tic in range(PICKUP_PATIENCE_TICS):
+        if settled():
+            return
+        if tic > 12 and not world.outlook.motions:
+            break
+        yield Intent(towards(world.body, item.x, item.y, 3), blink_tics=2)
+    if not ITEMS[item.name].key:
+        del world.things.items[item_id]
+    raise BlockedError("the item cannot be reached")
+
+
+def explore(world: World) -> Course:
+    """Go on to the nearest unseen ground that is open, for as long as there is any."""
+    obscurity, started = world.memory.sight.obscurity, world.tic
+    while (patch := nearest_unseen(world, np.flatnonzero(obscurity == UNSEEN))) is not None:
+        yield from _look_at(world, patch)
+    if world.tic == started:
+        raise BlockedError("all that is open has been seen")
+
+
+def visit(world: World, zone: int) -> Course:
+    """See a zone's least seen ground from nearer than before."""
+    obscurity = world.memory.sight.obscurity
+    patches = np.flatnonzero(world.level.zone == zone)
+    if not len(patches):
+        raise UnavailableError("there is no such place")
+    patches = patches[obscurity[patches] > 0]
+    if not len(patches):
+        return
+    reachable = patches[np.isfinite(world.reach().distance[patches])]
+    if not len(reachable):
+        raise BlockedError(NO_ROUTE)
+    worst = obscurity[reachable].max()
+    while (patch := nearest_unseen(world, reachable[obscurity[reachable] == worst])) is not None:
+        yield from _look_at(world, patch)
+
+
+def look_for(world: World, zone: int) -> Course:
+    """A visit that is over at once if the zone has been seen on the way to it."""
+    if (world.memory.sight.obscurity[world.level.zone == zone] == UNSEEN).any():
+        yield from visit(world, zone)
+
+
+def nearest_unseen(world: World, patches: Ints) -> int | None:
+    costs, components = world.reach().distance[patches], world.routes.components
+    if not np.isfinite(costs).any():
+        return None
+    risky = (components[patches] != components[world.patch]) | (
+        world.level.patches.damage[patches] > 0
+    )
+    return int(patches[(costs + RISKY_GROUND_COST * risky).argmin()])
+
+
+def _look_at(world: World, patch: int) -> Course:
+    obscurity = world.memory.sight.obscurity
+    before, goal = obscurity[patch], world.level.patches.heart[[patch]]
+    yield from walk(world, goal, lambda: obscurity[patch] < before, RUN_SPEED / 2)
+    obscurity[patch] = min(obscurity[patch], before - 1)
+
+
+def leave(world: World) -> Course:
+    """Go to the exit and use it, or else as far along the route as is open."""
+    level = world.level
+    while found := find_obstacle(world):
+        obstacle, patch = found
+        if world.reach().distance[patch] < 24:
+            raise BlockedError(
+                f"the route to the exit stops at: {obstacle.barrier}".replace("_", " ")
+            )
+        goal, routes = level.patches.heart[[patch]], world.routes
+        yield from walk(world, goal, lambda r=routes: not np.array_equal(world.routes.open, r.open))  # type: ignore[misc]
+        yield Intent(blink_tics=1, survey=True)
+    if level.exits:
+        yield from work(world, *level.exits)
+    else:
+        yield from walk(world, level.patches.cells_of(level.exit_floor), lambda: False)
+    for _ in range(10 * TICS_PER_SECOND):
+        yield Intent()

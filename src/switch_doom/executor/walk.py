@@ -1,0 +1,197 @@
+"""Getting the player to a place, over whatever is open or opening."""
+
+import math
+from collections.abc import Callable, Generator
+from itertools import pairwise
+
+import numpy as np
+
+from switch_doom.executor.footwork import evade
+from switch_doom.executor.intent import BlockedError, Course, Intent, towards
+from switch_doom.executor.leap import leap, run_up_cell
+from switch_doom.executor.trail import BRAKING, Trail, bodies_near, lay_trail
+from switch_doom.level.network import can_move
+from switch_doom.level.raster import CELL
+from switch_doom.perception.world import World
+from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, TICS_PER_SECOND, Ints
+
+STRETCH_UNITS = 720
+# A new stretch is laid this many cells before the old one ends.
+OVERLAP_CELLS = 12
+GATE_CELLS = 12
+STUCK_TICS = 20
+STRAY_UNITS = 48
+MOST_MISHAPS = 8
+NO_ROUTE = "no open route leads there"
+
+
+def walk(
+    world: World,
+    goal: Ints,
+    done: Callable[[], bool],
+    end_speed: float = 6,
+    beyond: dict[int, int] | None = None,
+) -> Course:
+    """Head for the nearest of the `goal` cells until `done`, or until standing on one."""
+    patches, mishaps = world.level.patches, 0
+    while not done():
+        reach = world.reach()
+        end = reach.nearest(patches.of_cell[goal])
+        if end is None:
+            raise BlockedError(NO_ROUTE)
+        route = reach.path(end)
+        stretch, jump = _first_stretch(world, route)
+        final = jump is None and len(stretch) == len(route)
+        if jump is not None:
+            start = np.array([run_up_cell(world, jump)])
+            stretch = _with_run_up(world, stretch, start)
+            trail = lay_trail(world, stretch, start, 2, {})
+        elif final:
+            trail = lay_trail(world, stretch, goal, end_speed, beyond or {})
+        else:
+            trail = lay_trail(
+                world, stretch, patches.cells_of(np.array(stretch[-1:])), RUN_SPEED, {}
+            )
+        spare = 0 if final or jump is not None else OVERLAP_CELLS
+        mishap = (yield from _follow(world, trail, done, spare)) if trail else "no way through"
+        if mishap is None and final:
+            return
+        if mishap is None and jump is not None and not done():
+            mishap = yield from leap(world, jump)
+        if trail is None and len(route) > 1:
+            world.snag(world.routes.link(*route[:2]) if jump is None else jump)
+            yield Intent(blink_tics=1)
+        mishaps += bool(mishap)
+        if mishaps > MOST_MISHAPS:
+            raise BlockedError(mishap)
+
+
+def _first_stretch(world: World, route: list[int]) -> tuple[list[int], int | None]:
+    """The route up to its first jump, with that jump's link, or else its first few seconds."""
+    links, at, length = world.level.network.links, world.level.patches.at, 0.0
+    for index, (start, end) in enumerate(pairwise(route)):
+        link = world.routes.link(start, end)
+        if links.jump[link] >= 0:
+            return route[: index + 1], link
+        length += math.dist(at[start], at[end])
+        if length > STRETCH_UNITS and index + 6 < len(route):
+            return route[: index + 2], None
+    return route, None
+
+
+def _with_run_up(world: World, stretch: list[int], start: Ints) -> list[int]:
+    patch = world.reach().nearest(world.level.patches.of_cell[start])
+    return stretch if patch is None else world.reach().path(patch)
+
+
+def _follow(
+    world: World, trail: Trail, done: Callable[[], bool], spare: int
+) -> Generator[Intent, None, str | None]:
+    """Run along a trail. Returns None at its end, "" to have it laid anew, or else a mishap."""
+    index, last, laid_tic, advanced_tic = 0, len(trail.points) - 1, world.tic, world.tic
+    routes, teleports, shut = world.routes, world.teleports, None
+    while not done():
+        body = world.body
+        window = range(index, min(index + 8, last + 1 if shut is None else shut + 1))
+        nearest = min(window, key=lambda i: body.distance(*trail.points[i]), default=index)
+        if nearest > index:
+            index, advanced_tic = nearest, world.tic
+        away = body.distance(*trail.points[index])
+        if world.tic > laid_tic and (
+            index >= last - spare if spare else index == last and away < 3 and world.just_looked
+        ):
+            return None
+        if world.just_looked or world.tic == laid_tic:
+            shut = _first_shut_gate(world, trail, index)
+        if world.just_looked and world.tic > laid_tic:
+            if away > STRAY_UNITS or world.teleports != teleports or _fell(world, trail, index):
+                return ""
+            if world.routes is not routes and not _still_open(world, trail, index):
+                return ""
+            if world.tic - laid_tic > 7 and _body_ahead(world, trail, index):
+                return "" if world.tic - advanced_tic < 7 else _barred(world)
+            routes = world.routes
+        if shut is not None and world.outlook.motions:
+            advanced_tic = world.tic
+        if world.tic - advanced_tic > STUCK_TICS:
+            return (yield from _unstick(world, trail, index))
+        yield _stride(world, trail, index, shut, near_end=not spare and last - index < 6)
+    return None
+
+
+def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: bool) -> Intent:
+    body, last = world.body, len(trail.points) - 1
+    stop = last if shut is None else shut
+    exposed = any(trail.exposed[index : index + 5])
+    target = trail.points[min(index + (2 if exposed else 5), stop)]
+    speed = trail.speeds[min(index + 1, last)]
+    if shut is not None or near_end:
+        left = body.distance(*trail.points[stop]) if stop - index < 3 else (stop - index) * CELL
+        floor = trail.speeds[last] if shut is None else 0
+        speed = min(speed, math.sqrt(floor**2 + 2 * BRAKING * left), left)
+    ahead = trail.points[min(index + 10, last)]
+    velocity = towards(body, *target, speed)
+    if world.things.missiles and not exposed:
+        velocity = evade(world, velocity)
+    return Intent(
+        velocity,
+        body.bearing(*ahead) if body.distance(*ahead) > 2 * CELL else None,
+        blink_tics=2 if exposed or near_end else 4,
+        survey=shut is not None and world.tic - world.outlook.surveyed_tic >= 4,
+        route=trail.points,
+    )
+
+
+def _first_shut_gate(world: World, trail: Trail, index: int) -> int | None:
+    gates = np.array([gate for gate in trail.gates if index <= gate < index + GATE_CELLS], np.intp)
+    if not len(gates):
+        return None
+    shut = gates[~can_move(world.live_patches, trail.patches[gates], trail.patches[gates + 1])]
+    return int(shut[0]) if len(shut) else None
+
+
+def _still_open(world: World, trail: Trail, index: int) -> bool:
+    gates = np.array([gate for gate in trail.gates if gate >= index], np.intp)
+    return bool(
+        can_move(world.routes.patches, trail.patches[gates], trail.patches[gates + 1]).all()
+    )
+
+
+def _fell(world: World, trail: Trail, index: int) -> bool:
+    floors = world.routes.patches.low[trail.patches[max(index - 2, 0) : index + 4]]
+    return world.body.on_ground and world.body.z < floors.min() - 24
+
+
+def _body_ahead(world: World, trail: Trail, index: int) -> bool:
+    return any(
+        max(abs(thing.x - x), abs(thing.y - y)) < thing.radius + PLAYER_RADIUS
+        for thing in bodies_near(world, 160)
+        for x, y in trail.points[index + 1 : index + 16 : 2]
+    )
+
+
+def _barred(world: World) -> str:
+    """Note the bodies that the player is pressed against."""
+    bodies = bodies_near(world, 3 * PLAYER_RADIUS)
+    for thing in bodies:
+        thing.in_the_way_until = world.tic + 3 * TICS_PER_SECOND
+    return f"{bodies[0].name} #{bodies[0].id} is in the way" if bodies else ""
+
+
+def _unstick(world: World, trail: Trail, index: int) -> Generator[Intent, None, str]:
+    """Find out what has stopped the player, and step back from it."""
+    yield Intent(blink_tics=1, survey=True)
+    if cause := _barred(world):
+        return cause
+    if not _still_open(world, trail, index):
+        return ""
+    here = world.patch
+    ahead = next((patch for patch in trail.patches[index:].tolist() if patch != here), here)
+    links = world.level.network.links
+    for link in np.flatnonzero((links.start == here) & (links.end == ahead)).tolist():
+        world.snag(link)
+    x, y = trail.points[min(index + 3, len(trail.points) - 1)]
+    back = math.radians(world.body.bearing(x, y) + (130 if world.tic % 2 else -130))
+    for _ in range(0 if any(trail.exposed[index : index + 3]) else 4):
+        yield Intent((5 * math.cos(back), 5 * math.sin(back)))
+    return "something unseen is in the way"

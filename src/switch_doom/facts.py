@@ -1,0 +1,152 @@
+"""Doom's typed facts: what stands behind the actor's state, and behind the thinker's."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from switch_doom.things import Ammo, Key
+from switch_doom.v1 import facts_pb2
+from system_switch.wire import register_facts
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    health: int = 100
+    armor: int = 0
+    # Bullets, shells, rockets and cells.
+    ammo: tuple[int, ...] = (50, 0, 0, 0)
+    weapons: tuple[str, ...] = ("melee", "pistol")
+    held: str = "pistol"
+    keys: tuple[Key, ...] = ()
+
+    def rounds(self, ammo: Ammo | None) -> int:
+        return 0 if ammo is None else self.ammo[_AMMO_ORDER.index(ammo)]
+
+
+_AMMO_ORDER = list(Ammo)
+
+
+@dataclass(frozen=True, slots=True)
+class Enemy:
+    id: int
+    name: str
+    distance_m: float
+    visible: bool
+    # It can hurt the player from where it is, or bars the way, and the player can beat it.
+    pressing: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Supply:
+    id: int
+    name: str
+    # By the route in the full view, where there is one; otherwise in a straight line.
+    distance_m: float
+    reachable: bool
+    # It is worth the walk, given what the player has.
+    needed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Device:
+    """A door, switch, lift, teleporter or walk-over line."""
+
+    command: str
+    kind: str
+    effect: str
+    distance_m: float
+    reachable: bool
+    # The key that it needs and the player lacks.
+    lock: Key | None
+    uses: int
+
+
+class Barrier(StrEnum):
+    DOOR = "door"
+    LOCKED_DOOR = "locked_door"
+    REMOTE_DOOR = "remote_door"
+    LIFT = "lift"
+    TELEPORTER = "teleporter"
+    FLOOR = "floor"
+    # No route to the exit is known at all.
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    """The first thing that stops the route to the exit."""
+
+    barrier: Barrier
+    distance_m: float = 0.0
+    lock: Key | None = None
+    # The command that clears it, if that can be done from where the player stands before it.
+    command: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Gun:
+    key: str
+    rounds: int
+    loaded: bool
+    # Damage a second against the most pressing enemy, or against a usual one.
+    firepower: int
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """All that the actor's state is worded from."""
+
+    inventory: Inventory
+    # The most urgent first.
+    enemies: tuple[Enemy, ...]
+    supplies: tuple[Supply, ...]
+    guns: tuple[Gun, ...]
+    devices: tuple[Device, ...] = ()
+    obstacle: Obstacle | None = None
+    # How far the closed door is that `open_door` would open.
+    door_m: float | None = None
+    shot_from_hiding: bool = False
+    unexplored: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class KnownItem:
+    id: int
+    name: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """How often a link of the level's network, or a mechanism, has let the player down."""
+
+    index: int
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Knowledge:
+    """All that the player knows, for a thinker that searches. Indices are the level's own."""
+
+    level: str
+    patch: int
+    inventory: Inventory
+    # Each sector's heights once all that is moving has come to rest.
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    ceiling: tuple[float, ...]
+    # Mechanisms whose sectors are away from rest now, and those that cannot be worked again.
+    active: tuple[int, ...]
+    spent: tuple[int, ...]
+    # For each patch, from 0 (seen from close by) to 3 (never seen).
+    obscurity: bytes
+    items: tuple[KnownItem, ...]
+    snags: tuple[Lesson, ...]
+    duds: tuple[Lesson, ...]
+    # The patches where lives ended.
+    deaths: tuple[int, ...]
+    monsters_met: bool
+
+
+register_facts(Facts, facts_pb2.Facts)
+register_facts(Knowledge, facts_pb2.Knowledge)

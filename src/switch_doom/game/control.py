@@ -1,0 +1,121 @@
+"""Who holds the controls on each tic: the actor's last answer, or the plan in force."""
+
+from switch_doom.executor.executor import Executor
+from switch_doom.perception.threats import shot_from_hiding, under_threat
+from switch_doom.perception.world import World
+from switch_doom.units import TICS_PER_SECOND
+from system_switch.following import Follower
+from system_switch.plans import PlanState
+from system_switch.steps import Outcome, Source, Status
+
+# With no new answer, the actor's last command goes on for this long.
+HOLD_TICS = 2 * TICS_PER_SECOND
+# After a fight the actor may keep control this long, while it picks up what is needed.
+LOOT_TICS = 3 * TICS_PER_SECOND
+# Commands that end at once are passed through within one tic, up to this many.
+MOST_COMMANDS_A_TIC = 12
+
+
+class Control:
+    """Lasts for one life."""
+
+    def __init__(self, world: World, game_id: str, life: int) -> None:
+        self._world, self._life = world, life
+        self.executor = Executor(world)
+        self.follower = Follower(game_id, life, self._possible)
+        self.source = Source.NOBODY
+        self.threat = False
+        # Something has happened that the actor should be asked about at once.
+        self.news = False
+        self._choice, self._weapon = "", ""
+        self._asked_tic = self._answered_tic = self._yielded_tic = self._threat_tic = -1000
+        self._fresh = False
+        self._enemies: set[int] = set()
+        self._last_ended = ""
+
+    def outcome(self, time: float) -> Outcome | None:
+        executor = self.executor
+        if not executor.command:
+            return None
+        return Outcome(self._life, time, executor.command, executor.status, executor.cause)
+
+    def answer(self, command: str, weapon: str, asked_tic: int) -> None:
+        self._choice, self._weapon, self._fresh = command, weapon, True
+        self._asked_tic, self._answered_tic = asked_tic, self._world.tic
+
+    def steer(self, time: float) -> None:
+        """Settle which command is in force, and have the executor work out this tic's intent."""
+        if self._world.just_looked:
+            self._notice_threats()
+        follower, executor = self.follower, self.executor
+        was_yielded = self._yielded()
+        follower.tick(time, self._actor_is_wanted())
+        if self._yielded() and not was_yielded:
+            self._yielded_tic, self.news = self._world.tic, True
+        for _ in range(MOST_COMMANDS_A_TIC):
+            self._hand_over()
+            was_running = executor.status is Status.EXECUTING
+            executor.advance()
+            if not was_running or executor.status is Status.EXECUTING:
+                break
+            self._note_ending()
+        self._fresh = False
+        plan = follower.in_force
+        weapon = plan.plan.tool if plan and plan.plan.tool and follower.command else self._weapon
+        executor.weapon = weapon
+
+    def _hand_over(self) -> None:
+        executor, planned, tic = self.executor, self.follower.command, self._world.tic
+        if planned:
+            command, source = planned, Source.PLAN
+            insisted = self.follower.in_force is not None and self.follower.in_force.insist
+            again = self._fresh or not insisted
+        elif self._yielded() and self._asked_tic < self._yielded_tic:
+            # The actor has not seen the threat yet; until it has, the plan's command runs on.
+            return
+        elif tic - self._answered_tic <= HOLD_TICS:
+            command, source, again = self._choice, Source.ACTOR, self._fresh
+        else:
+            command, source, again = "", Source.NOBODY, False
+        if command != executor.command or (again and executor.status is not Status.EXECUTING):
+            executor.start(command)
+        self.source, self._fresh = source, False
+
+    def _note_ending(self) -> None:
+        executor = self.executor
+        if self.source is Source.PLAN and executor.command == self.follower.command:
+            self.follower.ended(executor.status, executor.cause)
+            if not self.follower.command:
+                # The actor's last answer was given far from here.
+                self._answered_tic, self.news = -1000, True
+        elif executor.command != self._last_ended:
+            # A command that ends again and again is asked about only at the usual pace.
+            self.news = True
+        self._last_ended = executor.command
+
+    def _yielded(self) -> bool:
+        return self.follower.report is not None and self.follower.report.state is PlanState.YIELDED
+
+    def _notice_threats(self) -> None:
+        world, before = self._world, self.threat
+        self.threat = under_threat(world) or shot_from_hiding(world)
+        enemies = {t.id for t in world.things.targets.values() if t.name != "ExplosiveBarrel"}
+        self.news |= bool(enemies - self._enemies) or self.threat > before
+        self._enemies = enemies
+        if self.threat:
+            self._threat_tic = world.tic
+
+    def _actor_is_wanted(self) -> bool:
+        if self.executor.intent.committed:
+            return self._yielded()
+        if self.threat or not self._yielded():
+            return self.threat
+        if self._asked_tic <= self._threat_tic:
+            return self._world.tic - self._threat_tic < TICS_PER_SECOND / 2
+        tidying = self._choice.startswith(("collect", "face"))
+        return tidying and self._world.tic - self._threat_tic < LOOT_TICS
+
+    def _possible(self, command: str) -> bool:
+        verb, _, number = command.rpartition("_")
+        things = {"collect": self._world.things.items, "shoot": self._world.things.targets}
+        return verb not in things or (number.isdecimal() and int(number) in things[verb])

@@ -1,0 +1,130 @@
+"""One life: the player's knowledge and controls, tic by tic, and what it tells others."""
+
+import io
+from dataclasses import dataclass
+
+from PIL import Image
+
+from switch_doom.engine.buttons import Buttons
+from switch_doom.engine.engine import Engine, Fate
+from switch_doom.facts import Barrier, Facts
+from switch_doom.game.control import Control
+from switch_doom.game.summary import CELL_SIZE
+from switch_doom.perception.appraisal import knowledge
+from switch_doom.perception.obstacle import find_obstacle
+from switch_doom.perception.world import World
+from switch_doom.things import ITEMS
+from switch_doom.units import UNITS_PER_METRE
+from switch_doom.view.view import View
+from switch_doom.view.wording import Wording
+from system_switch.steps import Signals
+from system_switch.thinker import Scene
+
+# The longest that heights go unsurveyed: just after a mechanism is set off, while one that the
+# player set off is moving, and otherwise, when only a monster can have moved anything.
+CONFIRM_TICS, MOVING_TICS, QUIET_TICS = 3, 24, 90
+JPEG_QUALITY = 85
+
+
+@dataclass(frozen=True, slots=True)
+class Marker:
+    id: int
+    name: str
+    x: float
+    y: float
+    visible: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """The game as a viewer sees it."""
+
+    life: int
+    time: float
+    x: float
+    y: float
+    angle: float
+    health: int
+    armor: int
+    command: str
+    # The stretch of the route that is being run, as x, y, x, y and so on.
+    route: tuple[float, ...]
+    things: tuple[Marker, ...]
+    frame_jpeg: bytes
+
+
+class Life:
+    def __init__(self, number: int, engine: Engine, world: World, game_id: str) -> None:
+        self.number, self.engine, self.world = number, engine, world
+        self.control = Control(world, game_id, number)
+        self._told = world.look
+
+    def play_tic(self) -> tuple[Buttons, Fate | None]:
+        """Press the executor's buttons, and look or survey if it is time to."""
+        world, intent = self.world, self.control.executor.intent
+        buttons = self.control.executor.buttons()
+        look = world.tic + 1 - world.looked_tic >= intent.blink_tics
+        fate = self.engine.press(buttons, look=look)
+        world.press(buttons)
+        if look and not fate:
+            world.see(self.engine.look())
+            if intent.survey or world.tic - world.outlook.surveyed_tic >= self._survey_period():
+                world.survey(self.engine.survey())
+        return buttons, fate
+
+    def _survey_period(self) -> int:
+        motions = self.world.outlook.motions.values()
+        if not motions:
+            return QUIET_TICS
+        return MOVING_TICS if all(motion.confirmed for motion in motions) else CONFIRM_TICS
+
+    def signals(self, facts: Facts) -> Signals:
+        """Harm and kills count from the call before."""
+        world, (before, self._told) = self.world, (self._told, self.world.look)
+        x, y = world.body.at
+        keys_seen = {ITEMS[item.name].key for item in world.things.items.values()} - {None}
+        return Signals(
+            position=(round(x / UNITS_PER_METRE, 3), round(y / UNITS_PER_METRE, 3)),
+            novelty=f"{x // CELL_SIZE:.0f},{y // CELL_SIZE:.0f}",
+            progress=len(keys_seen | set(world.inventory.keys)),
+            threat=self.control.threat or any(e.visible and e.pressing for e in facts.enemies),
+            harm=max(0.0, before.health - world.look.health),
+            kills=max(0, int(world.look.kills - before.kills)),
+            route_cut=facts.obstacle is not None and facts.obstacle.barrier is not Barrier.DOOR,
+        )
+
+    def scene(self, view: View, say: Wording, time: float) -> Scene:
+        facts = view.facts(self.world, everything=True)
+        _, weapons = view.questions(facts)
+        return Scene(
+            *(self.number, time, view.state(facts), view.uncut_menu(self.world, facts)),
+            task=say("task.thinker"),
+            basics=say("task.basics"),
+            tools=weapons.options[:-1],
+            frame_jpeg=self._frame(),
+            facts=knowledge(self.world),
+        )
+
+    def snapshot(self, time: float) -> Snapshot:
+        world, body, things = self.world, self.world.body, self.world.things
+        known = (*things.items.values(), *things.targets.values())
+        return Snapshot(
+            *(self.number, time, body.x, body.y, body.angle),
+            *(world.inventory.health, world.inventory.armor, self.control.executor.command),
+            tuple(axis for point in self.control.executor.intent.route[::4] for axis in point),
+            tuple(Marker(t.id, t.name, t.x, t.y, world.visible(t)) for t in known),
+            self._frame(),
+        )
+
+    def hindrance(self) -> str:
+        """What stands between the player and the exit now."""
+        found = find_obstacle(self.world)
+        if found is None:
+            return "open route"
+        return f"{found[0].lock} key" if found[0].lock else found[0].barrier.replace("_", " ")
+
+    def _frame(self) -> bytes:
+        """The survey's heights are not taken in: being watched must not change the game."""
+        jpeg = io.BytesIO()
+        Image.fromarray(self.engine.survey().picture).save(jpeg, "JPEG", quality=JPEG_QUALITY)
+        return jpeg.getvalue()

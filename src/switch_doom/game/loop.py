@@ -1,0 +1,261 @@
+"""The game's loop."""
+
+import errno
+import math
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from threading import Event
+
+from switch_doom import oracle
+from switch_doom.engine.engine import Engine, Fate
+from switch_doom.engine.process import ENGINE_ERRORS, Setup
+from switch_doom.facts import Facts
+from switch_doom.game.asking import Asker, Response
+from switch_doom.game.gate_link import GateLink, GateLostError
+from switch_doom.game.life import Life, Snapshot
+from switch_doom.game.run_folder import RunFolder
+from switch_doom.game.settings import MAX_SEED, Clock, GameSettings, check_and_read
+from switch_doom.game.summary import Summary, Tally
+from switch_doom.level import store
+from switch_doom.level.level import level_id
+from switch_doom.level.wad import find_wad
+from switch_doom.perception.sight import Sight
+from switch_doom.perception.world import Memory, World
+from switch_doom.units import TICS_PER_SECOND
+from switch_doom.view.full import FullView
+from switch_doom.view.paper import PaperView
+from switch_doom.view.view import COMMAND, WEAPON, View
+from switch_doom.view.wording import Wording
+from system_switch.actor import Actor, Model, Reply, Request
+from system_switch.errors import Cause, ModelError
+from system_switch.events import Arrival, Fault, Swap
+from system_switch.gate.presets import preset
+from system_switch.plans import Override
+from system_switch.steps import Ending, Outcome, Step
+from system_switch.stream import Stream, Terms
+from system_switch.thinker import Scene
+from system_switch.trace import Record
+
+STEP_TICS = TICS_PER_SECOND / 2
+TIC_S = 1 / TICS_PER_SECOND
+# Far enough apart that the lives of neighbouring seeds do not share one.
+LIFE_SEED_STRIDE = 1_000_003
+
+
+class Game:
+    """One map, played until the exit or the time limit.
+
+    `play` blocks; the other public methods are for other threads. `watch` gets each record of the
+    trace as it is written.
+    """
+
+    def __init__(
+        self,
+        settings: GameSettings,
+        actor: Actor,
+        stream: Stream,
+        folder: Path,
+        *,
+        game_id: str,
+        origin: str = "",
+        watch: Callable[[Record], None] | None = None,
+        wording: Path | None = None,
+    ) -> None:
+        self._started = time.monotonic()
+        self.settings, self.level_bytes = check_and_read(settings)
+        self.id, self.level_id, self._watch = game_id, level_id(self.level_bytes), watch
+        self._preset, self._say = preset(settings.preset), Wording(wording)
+        self._view: View = (PaperView if self._preset.paper else FullView)(self._say)
+        self._level = store.analysed(self.level_id, lambda: self.level_bytes)
+        store.in_play[self.level_id] = self._level
+        self._memory = Memory(Sight(self._level))
+        self._real = settings.clock is Clock.REAL
+        self._tally, self._stop = Tally(), Event()
+        self._life: Life | None = None
+        self._models: dict[str, Model] = {}
+        self._newest_plan = -1
+        self._next_step_tic = 0.0
+        self._outcome: Outcome | None = None
+        self._run = RunFolder(folder, self.settings, game_id)
+        self._asker = Asker(actor, settings)
+        terms = Terms(game_id, settings.preset, origin, not self._real, settings.thinker_latency_s)
+        self._link = GateLink(stream, terms, self._hear, self._stop.is_set)
+
+    def play(self) -> Summary:
+        """Returns however the game ends, Ctrl-C included; the summary's reason says how."""
+        reason, detail = "crashed", ""
+        try:
+            reason = self._play_lives()
+        except KeyboardInterrupt:
+            reason = "stopped"
+        except ENGINE_ERRORS as error:
+            # Ctrl-C at a terminal reaches the engine too.
+            reason, detail = ("stopped", "") if self._stop.is_set() else ("engine_died", str(error))
+        except GateLostError as error:
+            reason, detail = "gate_lost", str(error)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            reason, detail = "disk_full", str(error.strerror)
+        finally:
+            self._finish(Ending(self._time, reason, detail))
+        return self.progress()
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def progress(self) -> Summary:
+        return self._tally.summary()
+
+    def scene(self) -> Scene:
+        return self._link.run_in_loop(
+            lambda: self._alive().scene(self._view, self._say, self._time)
+        )
+
+    def snapshot(self) -> Snapshot:
+        return self._link.run_in_loop(lambda: self._alive().snapshot(self._time))
+
+    @property
+    def _time(self) -> float:
+        return self._tally.tics / TICS_PER_SECOND
+
+    def _alive(self) -> Life:
+        if self._life is None:
+            raise ModelError(Cause.UNREACHABLE, "the game is not being played")
+        return self._life
+
+    def _play_lives(self) -> str:
+        settings, tally = self.settings, self._tally
+        pwad = Path(settings.pwad) if settings.pwad else None
+        setup = Setup(find_wad(settings.wad), pwad, settings.map, settings.skill, settings.monsters)
+        with closing(Engine(setup, settings.seed)) as engine:
+            if self._real:
+                self._started = time.monotonic()
+            while True:
+                seed = (settings.seed + LIFE_SEED_STRIDE * tally.deaths) % (MAX_SEED + 1)
+                if tally.deaths:
+                    engine.restart(seed)
+                self._run.begin_life(seed)
+                life = Life(
+                    tally.deaths, engine, World(self._level, self._memory, engine.look()), self.id
+                )
+                fate = self._live(life)
+                if fate is Fate.EXIT:
+                    return "exit"
+                if fate is Fate.DEATH:
+                    tally.deaths += 1
+                    self._memory.deaths.append(life.world.patch)
+                if fate is None or self._out_of_time():
+                    tally.cause = life.hindrance()
+                    return "stopped" if self._stop.is_set() else "time_limit"
+
+    def _live(self, life: Life) -> Fate | None:
+        tally, world = self._tally, life.world
+        kills, doors, born = tally.kills, tally.doors, time.monotonic()
+        self._life, self._next_step_tic, fate = life, tally.tics, None
+        self._asker.forget()
+        tally.paths.append([])
+        while not (fate or self._out_of_time() or self._stop.is_set()):
+            due = born + world.tic * TIC_S if self._real else 0
+            self._link.serve(until=due)
+            tally.late_tics += self._real and time.monotonic() - due > TIC_S
+            self._decide(life)
+            buttons, fate = life.play_tic()
+            self._run.press(buttons)
+            tally.tics += 1
+            if world.just_looked or fate:
+                tally.note_place(world)
+                tally.kills = kills + (life.engine.kills() if fate else int(world.look.kills))
+                tally.doors = doors + world.outlook.doors_opened
+                tally.wall_seconds = time.monotonic() - self._started
+        self._life = None
+        return fate
+
+    def _out_of_time(self) -> bool:
+        return self._tally.tics >= math.ceil(self.settings.seconds * TICS_PER_SECOND - 1e-9)
+
+    def _decide(self, life: Life) -> None:
+        """One tic's deciding: take the actor's answer if it is due, steer, and ask again."""
+        control, tic = life.control, self._tally.tics
+        self._link.wake_gate(self._time)
+        response = self._asker.poll(tic)
+        if response and isinstance(response.result, Reply):
+            answers = {answer.question: answer.choice for answer in response.result.answers}
+            control.answer(
+                answers[COMMAND], answers[WEAPON], life.world.tic - (tic - response.asked_tic)
+            )
+        control.steer(self._time)
+        if response:
+            self._publish(life, response)
+        if not self._asker.busy and (
+            tic >= self._next_step_tic or (control.news and not self._preset.paper)
+        ):
+            self._ask(life, tic)
+
+    def _ask(self, life: Life, tic: int) -> None:
+        facts, plan = self._view.facts(life.world), life.control.follower.in_force
+        state = self._view.state(facts) + (f"\n{plan.advice}" if plan and plan.advice else "")
+        questions = (*self._view.questions(facts), *self._preset.questions)
+        seed = (self.settings.seed << 32) + tic
+        self._asker.ask(Request(state, questions, self._view.name, facts, seed), tic)
+        self._outcome, life.control.news = life.control.outcome(self._time), False
+        on_time = 0 <= tic - self._next_step_tic < 1
+        self._next_step_tic = (self._next_step_tic if on_time else tic) + STEP_TICS
+
+    def _publish(self, life: Life, response: Response) -> None:
+        request, result, control = response.request, response.result, life.control
+        assert isinstance(request.facts, Facts)
+        if isinstance(result, ModelError):
+            self._record(Fault(self._time, "actor", result.cause, str(result)))
+        else:
+            self._note_model("actor", result.model)
+        step = Step(
+            *(self._link.next_index, life.number, self._time, request.state, request.questions),
+            reply=None if isinstance(result, ModelError) else result,
+            applied=control.executor.command,
+            source=control.source,
+            outcome=self._outcome,
+            signals=life.signals(request.facts),
+            plan=control.follower.report,
+            step_ms=round(response.seconds * 1000, 3),
+            labels=oracle.choices(request.facts, request.view, request.questions),
+        )
+        self._record(step)
+        self._link.post(step)
+
+    def _hear(self, record: Record) -> None:
+        if isinstance(record, Override):
+            if self._life:
+                self._life.control.follower.receive(record, self._time)
+            if record.plan_id <= self._newest_plan:
+                return
+            self._newest_plan = record.plan_id
+        elif isinstance(record, Arrival):
+            self._note_model("thinker", record.thought.model)
+        self._record(record)
+
+    def _note_model(self, role: str, model: Model) -> None:
+        if self._models.setdefault(role, model).name != model.name:
+            self._models[role] = model
+            self._record(Swap(self._time, role, model))
+
+    def _record(self, record: Record) -> None:
+        self._tally.note(record)
+        if self._watch:
+            self._watch(record)
+        self._run.write(record)
+
+    def _finish(self, ending: Ending) -> None:
+        """On a full disk, as much is written as fits."""
+        self._life = None
+        self._asker.close()
+        for last_word in (
+            lambda: self._link.close(ending),
+            lambda: self._record(ending),
+            lambda: self._run.finish(self._tally),
+            self._run.close,
+        ):
+            with suppress(OSError):
+                last_word()

@@ -1,0 +1,75 @@
+"""What a user chooses about a game, and the checks on it."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from switch_doom.level.wad import SKILL_FLAGS, fair_copy, find_wad, maps_in, read_wad
+from system_switch.errors import InputError
+from system_switch.gate.presets import preset
+
+BUNDLED_WADS = ("freedoom1.wad", "freedoom2.wad")
+DEFAULT_WAD = "freedoom2.wad"
+MAX_SEED = 2**31 - 1
+MAX_SECONDS = 24 * 3600
+MAX_LATENCY_S = 600
+
+
+class Clock(StrEnum):
+    REAL = "real"
+    FAST = "fast"
+
+
+@dataclass(frozen=True, slots=True)
+class GameSettings:
+    # A name bundled with ViZDoom, or a path. A PWAD given here is played over Freedoom.
+    wad: str = DEFAULT_WAD
+    pwad: str = ""
+    # Empty for the WAD's first.
+    map: str = ""
+    seed: int = 0
+    skill: int = 3
+    monsters: bool = True
+    # Game time over all lives.
+    seconds: float = 900.0
+    clock: Clock = Clock.REAL
+    preset: str = "default"
+    actor_latency_s: float | None = None
+    thinker_latency_s: float | None = None
+
+
+def check(settings: GameSettings) -> GameSettings:
+    """The settings in their normal form, or an `InputError` that says what is wrong."""
+    return check_and_read(settings)[0]
+
+
+def check_and_read(settings: GameSettings) -> tuple[GameSettings, bytes]:
+    """The checked settings, and a fair copy of their map."""
+    preset(settings.preset)
+    for name, value, least, most in (
+        ("skill", settings.skill, min(SKILL_FLAGS), max(SKILL_FLAGS)),
+        ("seed", settings.seed, 0, MAX_SEED),
+        ("seconds", settings.seconds, math.ulp(0), MAX_SECONDS),
+        ("actor latency", settings.actor_latency_s, 0, MAX_LATENCY_S),
+        ("thinker latency", settings.thinker_latency_s, 0, MAX_LATENCY_S),
+    ):
+        if value is not None and not least <= value <= most:
+            bounds = f"above 0 and at most {most}" if 0 < least < 1 else f"from {least} to {most}"
+            raise InputError(f"{name} must be {bounds}, not {value}")
+
+    names = [name for name in (settings.wad, settings.pwad) if name]
+    contents = [read_wad(find_wad(name)) for name in names]
+    books = [maps_in(content, name) for content, name in zip(contents, names, strict=True)]
+    if not books or (not books[-1] and not books[0]):
+        raise InputError(f"{' and '.join(names) or 'the WAD'} holds no map named MAPxx or ExMy")
+    maps = books[0] | books[-1]
+    name = settings.map.strip().upper() or min(books[-1] or maps)
+    if name not in maps:
+        raise InputError(f"no map {settings.map} in {names[-1]}; it has {', '.join(sorted(maps))}")
+    names = [n if n in BUNDLED_WADS else str(find_wad(n)) for n in names]
+    if contents[0].startswith(b"PWAD"):
+        if len(names) > 1:
+            raise InputError(f"{settings.wad} is a PWAD, so another cannot be played over it")
+        names.insert(0, BUNDLED_WADS[name.startswith("MAP")])
+    checked = replace(settings, wad=names[0], pwad="".join(names[1:]), map=name)
+    return checked, fair_copy(name, maps[name], settings.skill)

@@ -1,0 +1,1 @@
+"""What can be known of a map from its WAD: geometry, mechanisms and ways through."""

@@ -1,0 +1,1 @@
+"""What the player knows: its body, what has been on screen, and the state of the level."""

@@ -1,0 +1,139 @@
+"""The facts that the actor and the thinker are told, drawn from what the player knows."""
+
+import numpy as np
+
+from switch_doom.facts import (
+    Device,
+    Enemy,
+    Facts,
+    Gun,
+    Knowledge,
+    KnownItem,
+    Lesson,
+    Supply,
+)
+from switch_doom.level.specials import Effect
+from switch_doom.perception.obstacle import (
+    door_at_hand,
+    find_obstacle,
+    lock_of,
+    mechanism_distances,
+    metres,
+)
+from switch_doom.perception.sight import UNSEEN
+from switch_doom.perception.things import Thing
+from switch_doom.perception.threats import as_monster, ranked_enemies, shot_from_hiding
+from switch_doom.perception.world import World
+from switch_doom.tactics import can_take, firepower, loaded, worth
+from switch_doom.things import ITEMS, MONSTERS, WEAPONS
+from switch_doom.units import UNITS_PER_METRE
+
+# The actor is told of what is near; the thinker of everything.
+SUPPLY_RANGE = 40 * UNITS_PER_METRE
+DEVICE_RANGE = 24 * UNITS_PER_METRE
+# The actor takes what it needs on its way; longer errands are a thinker's to plan.
+ERRAND_RANGE = 14 * UNITS_PER_METRE
+USUAL_FIGHT = MONSTERS["DoomImp"], 320.0
+
+
+def appraise(world: World, *, everything: bool = False) -> Facts:
+    enemies, found, door = ranked_enemies(world), find_obstacle(world), door_at_hand(world)
+    body, unseen = world.body, world.memory.sight.obscurity == UNSEEN
+    return Facts(
+        world.inventory,
+        tuple(
+            Enemy(t.id, t.name, metres(body.distance(t.x, t.y)), world.visible(t), pressing)
+            for t, pressing in enemies
+        ),
+        _supplies(world, np.inf if everything else SUPPLY_RANGE),
+        _guns(world, enemies[0][0] if enemies and enemies[0][1] else None),
+        _devices(world, everything),
+        found[0] if found else None,
+        metres(door[1]) if door else None,
+        shot_from_hiding(world),
+        bool(np.isfinite(world.reach().distance[unseen]).any()),
+    )
+
+
+def _supplies(world: World, within: float) -> tuple[Supply, ...]:
+    supplies, body = [], world.body
+    for item in world.things.items.values():
+        kind, straight = ITEMS[item.name], body.distance(item.x, item.y)
+        if (straight > within and not kind.key) or not can_take(kind, world.inventory):
+            continue
+        route, safe = route_to(world, item)
+        repays = worth(kind, world.inventory, world.things.monsters_met)
+        needed = safe and route < (repays if kind.key else min(repays, ERRAND_RANGE))
+        reachable = route < np.inf
+        supplies.append(
+            Supply(item.id, item.name, metres(route if reachable else straight), reachable, needed)
+        )
+    return tuple(sorted(supplies, key=lambda s: (not s.needed, not s.reachable, s.distance_m)))
+
+
+def route_to(world: World, item: Thing) -> tuple[float, bool]:
+    """The length of the open route to an item, and whether there is a way back."""
+    patch = world.reach().nearest(world.routes.pickup_patches(item.x, item.y))
+    if patch is None:
+        return np.inf, False
+    components = world.routes.components
+    length = max(world.reach().distance.item(patch), world.body.distance(item.x, item.y))
+    return length, bool(components[patch] == components[world.patch])
+
+
+def _guns(world: World, target: Thing | None) -> tuple[Gun, ...]:
+    inventory, (monster, distance) = world.inventory, USUAL_FIGHT
+    if target:
+        monster, distance = as_monster(target), world.body.distance(target.x, target.y)
+    guns = []
+    for weapon in map(WEAPONS.__getitem__, inventory.weapons):
+        ready = loaded(weapon, inventory)
+        # Heavy ammunition is kept for monsters that are worth it.
+        wasted = weapon.missile_speed > 0 and weapon.damage * 3 > monster.health * 2
+        power = firepower(weapon, monster, distance) * ready * (0.1 if wasted else 1)
+        guns.append(Gun(weapon.key, inventory.rounds(weapon.ammo), ready, round(power)))
+    return tuple(guns)
+
+
+def _devices(world: World, everything: bool) -> tuple[Device, ...]:
+    distances, devices, outlook = mechanism_distances(world), [], world.outlook
+    offered = np.ones(len(distances), bool) if everything else distances < DEVICE_RANGE
+    for index in np.flatnonzero(offered).tolist():
+        mechanism = world.level.mechanisms[index]
+        effect, reachable = mechanism.special.effect, bool(distances[index] < np.inf)
+        if mechanism.harmful or effect is Effect.EXIT or index in outlook.spent:
+            continue
+        idle = effect is not Effect.TELEPORT and (
+            outlook.heading_out(mechanism) or not outlook.would_move(mechanism)
+        )
+        if everything or not idle:
+            distance = distances[index] if reachable else world.body.distance(*mechanism.at)
+            uses = outlook.uses[index] + world.memory.duds[index]
+            devices.append(
+                Device(
+                    *(mechanism.command, mechanism.kind, effect.name.lower(), metres(distance)),
+                    *(reachable, lock_of(world, mechanism), uses),
+                )
+            )
+    return tuple(sorted(devices, key=lambda device: (not device.reachable, device.distance_m)))
+
+
+def knowledge(world: World) -> Knowledge:
+    outlook, memory, rest = world.outlook, world.memory, world.outlook.rest
+    away = (outlook.soon.low != rest.low) | (outlook.soon.ceiling != rest.ceiling)
+    return Knowledge(
+        *(world.level.id, world.patch, world.inventory),
+        *(tuple(rest.low.tolist()), tuple(rest.high.tolist()), tuple(rest.ceiling.tolist())),
+        tuple(
+            m.index for m in world.level.mechanisms if m.transient and away[list(m.sectors)].any()
+        ),
+        tuple(sorted(outlook.spent)),
+        memory.sight.obscurity.tobytes(),
+        tuple(
+            KnownItem(item.id, item.name, item.x, item.y) for item in world.things.items.values()
+        ),
+        tuple(Lesson(*pair) for pair in memory.snags.items()),
+        tuple(Lesson(*pair) for pair in memory.duds.items()),
+        tuple(memory.deaths),
+        world.things.monsters_met,
+    )

@@ -1,0 +1,91 @@
+"""What stops the route to the exit, and which closed door is at hand."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from switch_doom.facts import Barrier, Obstacle
+from switch_doom.level.mechanisms import Mechanism
+from switch_doom.level.specials import Effect, Trigger
+from switch_doom.perception.world import World
+from switch_doom.things import Key
+from switch_doom.units import UNITS_PER_METRE, Floats
+
+DOOR_RANGE = 12 * UNITS_PER_METRE
+# A switch this near to what it opens counts as part of it.
+AT_HAND = 8 * UNITS_PER_METRE
+OPENERS = (Effect.OPEN, Effect.OPEN_AWHILE)
+
+
+def metres(units: float) -> float:
+    return round(float(units) / UNITS_PER_METRE, 1)
+
+
+def lock_of(world: World, mechanism: Mechanism) -> Key | None:
+    key = mechanism.special.key
+    return None if key in world.inventory.keys else key
+
+
+def mechanism_distances(world: World) -> Floats:
+    """For each mechanism, the length of the open route to where it can be worked."""
+    level = world.level
+    rows = level.main_spots[world.routes.workable[level.main_spots]]
+    distances = np.full(len(level.mechanisms), np.inf)
+    reached = world.reach().distance[level.spots.patch[rows]]
+    np.minimum.at(distances, level.spots.mechanism[rows], reached)
+    distances[list(world.outlook.spent)] = np.inf
+    return distances
+
+
+def find_obstacle(world: World) -> tuple[Obstacle, int] | None:
+    """The first obstacle and the last patch before it; None if the way to the exit is open."""
+    level, routes, reach = world.level, world.routes, world.reach()
+    open_exits = level.exit_spots[routes.workable[level.exit_spots]]
+    if reach.nearest(np.concatenate([level.spots.patch[open_exits], level.exit_floor])) is not None:
+        return None
+    if len(level.exit_patches) and np.isfinite(routes.towards_exit.distance[world.patch]):
+        way = routes.towards_exit.path(world.patch)[::-1]
+        for start, end in pairwise(way):
+            if not np.isfinite(reach.distance[end]):
+                return _obstacle_between(world, start, end), start
+        return Obstacle(Barrier.FLOOR, metres(reach.distance[way[-1]])), way[-1]
+    return Obstacle(Barrier.UNKNOWN), world.patch
+
+
+def _obstacle_between(world: World, start: int, end: int) -> Obstacle:
+    level, distance = world.level, world.reach().distance[start]
+    links, link = level.network.links, level.network.between(start, end)[0]
+    if links.spot[link] >= 0:
+        teleporter = level.mechanisms[level.spots.mechanism[links.spot[link]]]
+        return Obstacle(Barrier.TELEPORTER, metres(distance), None, teleporter.command)
+    sectors = level.patches.footing.movers(start, end, int(links.over[link]))
+    distances = mechanism_distances(world)
+    movers = [level.mechanisms[index] for sector in sectors for index in level.movers[sector]]
+    movers = [m for m in movers if not m.harmful and world.outlook.would_move(m)]
+    if not movers:
+        return Obstacle(Barrier.FLOOR, metres(distance))
+    mover = min(movers, key=lambda m: (distances[m.index], m.special.trigger is not Trigger.PUSH))
+    near = np.isfinite(distances[mover.index]) and (
+        np.hypot(*(level.patches.at[start] - mover.at)) < AT_HAND
+    )
+    lock = lock_of(world, mover)
+    if mover.special.effect not in OPENERS:
+        barrier = Barrier.LIFT if mover.special.effect is Effect.LIFT else Barrier.FLOOR
+    elif lock:
+        barrier = Barrier.LOCKED_DOOR
+    else:
+        barrier = Barrier.DOOR if near and mover.kind == "door" else Barrier.REMOTE_DOOR
+    return Obstacle(barrier, metres(distance), lock, mover.command if near and not lock else "")
+
+
+def door_at_hand(world: World) -> tuple[Mechanism, float] | None:
+    """The closed door that stops the route to the exit, if near, or else the nearest one."""
+    distances, found = mechanism_distances(world), find_obstacle(world)
+    on_route = found[0].command if found else ""
+    doors = [
+        door
+        for door in map(world.level.mechanisms.__getitem__, np.flatnonzero(distances < DOOR_RANGE))
+        if door.kind == "door" and world.outlook.is_shut(door)
+    ]
+    door = min(doors, key=lambda m: (m.command != on_route, distances[m.index]), default=None)
+    return (door, float(distances[door.index])) if door else None

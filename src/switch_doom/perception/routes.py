@@ -1,0 +1,76 @@
+"""The ways that are open to the player now, or will be as soon as what is moving has moved."""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+
+from switch_doom.level.heights import Heights
+from switch_doom.level.level import Level
+from switch_doom.level.network import Reach
+from switch_doom.units import Flags, Floats, Ints, Point
+
+# Each time that a link stops the player it costs this much more, until it counts as closed.
+SNAG_COST = 600
+SNAG_LIMIT = 4
+# What the route to the exit pays to pass something that a mechanism would have to open.
+OBSTACLE_COST = 400
+
+
+def link_costs(level: Level, snags: dict[int, int]) -> Floats:
+    costs = level.network.links.cost.copy()
+    for link, count in snags.items():
+        costs[link] += SNAG_COST * count if count < SNAG_LIMIT else np.inf
+    return costs
+
+
+class Routes:
+    """Searches under one set of heights, each made once."""
+
+    def __init__(self, level: Level, sectors: Heights, snags: Counter[int]) -> None:
+        self._level, self.sectors = level, sectors
+        self.patches = level.patches.footing.under(sectors)
+        self._fits = level.network.open(self.patches)
+        self._any_costs = link_costs(level, snags)
+        self.open = self._fits & (level.network.links.spot < 0) & np.isfinite(self._any_costs)
+        self._costs = np.where(self.open, self._any_costs, np.inf)
+        self._last: tuple[int, Reach] | None = None
+        self._pickups: dict[Point, Ints] = {}
+
+    def inherit(self, earlier: "Routes") -> None:
+        """Keep the searches made under other heights that open the same links."""
+        if np.array_equal(self._costs, earlier._costs):
+            self._last = earlier._last
+            for name in {"components", "towards_exit"} & vars(earlier).keys():
+                vars(self)[name] = vars(earlier)[name]
+
+    def reach(self, patch: int) -> Reach:
+        if self._last is None or self._last[0] != patch:
+            self._last = patch, self._level.network.search(self._costs, [patch])
+        return self._last[1]
+
+    def pickup_patches(self, x: float, y: float) -> Ints:
+        if (x, y) not in self._pickups:
+            level, patches = self._level, self._level.patches_around(x, y)
+            under = self.sectors.take(np.array([level.sector_at(x, y)]))
+            self._pickups[x, y] = patches[level.within_reach(under, self.patches.take(patches))]
+        return self._pickups[x, y]
+
+    def link(self, start: int, end: int) -> int:
+        """The cheapest open link between two patches of a route."""
+        return min(self._level.network.between(start, end), key=self._costs.__getitem__)
+
+    @cached_property
+    def components(self) -> Ints:
+        return self._level.network.components(self.open)
+
+    @cached_property
+    def workable(self) -> Flags:
+        return self._level.spots.workable(self.sectors, self.patches)
+
+    @cached_property
+    def towards_exit(self) -> Reach:
+        """The best ways to the exit for a player who could open whatever can be opened."""
+        level = self._level
+        costs = np.where(level.ever_open, self._any_costs + OBSTACLE_COST * ~self._fits, np.inf)
+        return level.network.search_back(costs, level.exit_patches)

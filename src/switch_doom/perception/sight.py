@@ -1,0 +1,71 @@
+"""Lines of sight over the level's geometry, and the record of the ground that has been in view."""
+
+import numpy as np
+
+from switch_doom.level.heights import Heights
+from switch_doom.level.level import Level
+from switch_doom.level.raster import CELL
+from switch_doom.perception.body import Body
+from switch_doom.units import EYE_HEIGHT, Flags, Floats, Ints
+
+# An item shows on the screen within this distance; from the nearer ones it is harder to miss.
+SIGHT_RANGES = (160, 400, 768)
+UNSEEN = len(SIGHT_RANGES)
+ITEM_HEIGHT = 12
+HALF_VIEW_DEGREES = 43
+STEEPEST_SLOPE = 0.72
+# Smaller patches are slivers along an edge, which are seen with the ground beside them.
+NOTABLE_CELLS = 9
+
+_FAN = np.radians(np.linspace(-HALF_VIEW_DEGREES, HALF_VIEW_DEGREES, 40))
+_RANGES = np.arange(CELL, SIGHT_RANGES[-1], CELL, dtype=float)
+_GRADES = np.searchsorted(SIGHT_RANGES, _RANGES).astype(np.uint8)
+
+
+def notable_patches(level: Level) -> Flags:
+    return level.attainable & (level.patches.size >= NOTABLE_CELLS)
+
+
+class Sight:
+    """It lasts for a whole game, so that ground seen in one life stays seen."""
+
+    def __init__(self, level: Level) -> None:
+        self._level = level
+        walls = level.data.back < 0
+        self._sector = level.sector_of_cell.astype(np.int16)
+        # A wall thinner than a cell would let rays through.
+        starts, ends = level.data.starts[walls], level.data.ends[walls]
+        self._sector[level.grid.near_lines(starts, ends, CELL / 2)[1]] = -1
+        # For each patch, which of the ranges it has been seen within.
+        self.obscurity = np.where(notable_patches(level), UNSEEN, 0).astype(np.uint8)
+
+    def sweep(self, body: Body, sectors: Heights) -> None:
+        """Note the ground where an item would be on the screen now."""
+        angles = (np.radians(body.angle) + _FAN)[:, None]
+        cells = self._level.grid.cells(
+            body.x + np.cos(angles) * _RANGES, body.y + np.sin(angles) * _RANGES
+        )
+        ray, step = np.nonzero(self._in_view(cells, _RANGES, body.z, sectors, ITEM_HEIGHT))
+        patches = self._level.patches.of_cell[cells[ray, step]]
+        np.minimum.at(self.obscurity, patches[patches >= 0], _GRADES[step[patches >= 0]])
+
+    def clear(self, origins: Floats, z: float, targets: Floats, sectors: Heights) -> Flags:
+        """For pairs of points, whether someone standing at one sees a monster at the other."""
+        delta = targets - origins
+        length = np.hypot(delta[..., :1], delta[..., 1:]) + 1
+        shares = np.linspace(0, 1, int(length.max() / CELL) + 2)[1:]
+        cells = self._level.grid.cells(
+            origins[..., :1] + delta[..., :1] * shares, origins[..., 1:] + delta[..., 1:] * shares
+        )
+        return self._in_view(cells, length * shares, z, sectors, EYE_HEIGHT)[..., -1]
+
+    def _in_view(self, cells: Ints, ranges: Floats, z: float, sectors: Heights, up: float) -> Flags:
+        """Along rays of cells: whether a point `up` above each floor is in view."""
+        sector, eye = self._sector[cells], z + EYE_HEIGHT
+        floor = np.append(sectors.low - eye, np.inf)[sector] / ranges
+        ceiling = np.append(sectors.ceiling - eye, -np.inf)[sector] / ranges
+        point = floor + up / ranges
+        above = point > np.maximum.accumulate(floor, axis=-1)
+        below = point < np.minimum.accumulate(ceiling, axis=-1)
+        seen: Flags = above & below & ((abs(point) < STEEPEST_SLOPE) | (ranges <= 8 * CELL))
+        return seen

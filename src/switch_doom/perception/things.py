@@ -1,0 +1,89 @@
+"""The monsters, items and missiles that have been on screen, where they were last seen."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from switch_doom.engine.engine import Label
+from switch_doom.things import BARREL, BARREL_RADIUS, ITEMS, MISSILE_CLEARANCES, MONSTERS
+from switch_doom.units import TICS_PER_SECOND
+
+FORGET_MONSTER_TICS = 6 * TICS_PER_SECOND
+FORGET_MISSILE_TICS = TICS_PER_SECOND
+
+
+@dataclass(slots=True, eq=False)
+class Thing:
+    id: int
+    name: str
+    x: float
+    y: float
+    z: float
+    vx: float = 0
+    vy: float = 0
+    seen_tic: int = 0
+    # Until these tics it bars the way, or is known to be beyond the player's shots.
+    in_the_way_until: int = -1
+    out_of_reach_until: int = -1
+
+    @property
+    def radius(self) -> int:
+        return MONSTERS[self.name].radius if self.name in MONSTERS else BARREL_RADIUS
+
+
+class Things:
+    """It lasts for a whole game. Ids are its own, since the engine's change with each life."""
+
+    def __init__(self) -> None:
+        self._ids = count(1)
+        # The map's own items, which every life starts with.
+        self._placed: dict[tuple[str, float, float], Thing] = {}
+        self.monsters_met = False
+        self.begin_life()
+
+    def begin_life(self) -> None:
+        self._by_label: dict[int, Thing] = {}
+        self.items = {item.id: item for item in self._placed.values()}
+        # Living monsters and barrels: all that can be shot.
+        self.targets: dict[int, Thing] = {}
+        self.missiles: dict[int, Thing] = {}
+
+    def see(self, labels: list[Label], tic: int) -> None:
+        for label in labels:
+            if label.name in ITEMS:
+                self._keep(self.items, label, tic)
+            elif label.name in MONSTERS or label.name == BARREL:
+                self._keep(self.targets, label, tic)
+                self.monsters_met |= label.name != BARREL
+            elif label.name in MISSILE_CLEARANCES and (label.vx or label.vy):
+                self._keep(self.missiles, label, tic)
+            elif known := self._by_label.pop(label.id, None):
+                # It has died or burst.
+                self.targets.pop(known.id, None)
+                self.missiles.pop(known.id, None)
+        for target in list(self.targets.values()):
+            if target.name != BARREL and tic - target.seen_tic > FORGET_MONSTER_TICS:
+                del self.targets[target.id]
+        for missile in list(self.missiles.values()):
+            if tic - missile.seen_tic > FORGET_MISSILE_TICS:
+                del self.missiles[missile.id]
+
+    def _keep(self, kept: dict[int, Thing], label: Label, tic: int) -> None:
+        thing = self._by_label.get(label.id)
+        if thing is None:
+            thing = self._by_label[label.id] = self._recognise(label)
+        thing.vx, thing.vy = label.vx, label.vy
+        if kept is self.targets and 0 < (tics := tic - thing.seen_tic) <= 8:
+            # A walking monster has no velocity: the engine moves it in strides.
+            thing.vx, thing.vy = (label.x - thing.x) / tics, (label.y - thing.y) / tics
+        thing.x, thing.y, thing.z, thing.seen_tic = label.x, label.y, label.z, tic
+        kept[thing.id] = thing
+
+    def _recognise(self, label: Label) -> Thing:
+        place = label.name, label.x, label.y
+        if place in self._placed:
+            return self._placed[place]
+        thing = Thing(next(self._ids), label.name, label.x, label.y, label.z)
+        # A mapper's coordinates are whole; those of an item that a monster dropped are not.
+        if label.name in ITEMS and label.x.is_integer() and label.y.is_integer():
+            self._placed[place] = thing
+        return thing

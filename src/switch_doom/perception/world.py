@@ -1,0 +1,226 @@
+"""Everything that the player knows during one life."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from switch_doom.engine.buttons import FROZEN_TICS, Buttons
+from switch_doom.engine.engine import Look, Survey
+from switch_doom.facts import Inventory
+from switch_doom.level.heights import Heights
+from switch_doom.level.level import PICKUP_ABOVE, PICKUP_BELOW, Level
+from switch_doom.level.mechanisms import Mechanism
+from switch_doom.level.network import Reach
+from switch_doom.level.raster import CELL
+from switch_doom.level.specials import Effect, Trigger
+from switch_doom.perception.body import Body
+from switch_doom.perception.kit import read_inventory
+from switch_doom.perception.outlook import Outlook
+from switch_doom.perception.routes import Routes
+from switch_doom.perception.sight import Sight
+from switch_doom.perception.things import Thing, Things
+from switch_doom.tactics import can_take
+from switch_doom.things import ITEM_RADIUS, ITEMS
+from switch_doom.units import PLAYER_RADIUS, Point
+
+TOUCH_RANGE = PLAYER_RADIUS + ITEM_RADIUS
+# Further than the player can stray from its reckoned position without a teleporter.
+TELEPORT_LEAP = 110
+SWEEP_UNITS, SWEEP_DEGREES = 72, 30
+_AROUND = sorted(
+    ((dx, dy) for dx in range(-2, 3) for dy in range(-2, 3)), key=lambda step: math.hypot(*step)
+)
+
+
+@dataclass(eq=False)
+class Memory:
+    """What the player keeps from one life to the next."""
+
+    sight: Sight
+    things: Things = field(default_factory=Things)
+    # How often each link has stopped it, and each mechanism has not responded.
+    snags: Counter[int] = field(default_factory=Counter)
+    duds: Counter[int] = field(default_factory=Counter)
+    # The patches where it died.
+    deaths: list[int] = field(default_factory=list)
+
+
+class World:
+    def __init__(self, level: Level, memory: Memory, look: Look) -> None:
+        self.level, self.memory, self.things = level, memory, memory.things
+        self.things.begin_life()
+        self.outlook = Outlook(level)
+        self.routes = Routes(level, self.outlook.soon, memory.snags)
+        self.live_patches = self.routes.patches
+        self.inventory = Inventory()
+        self.body = Body.seen(look)
+        self.look, self.patch = look, level.start
+        self.cell: int = level.patches.heart.item(level.start)
+        self.tic = self.looked_tic = self.teleports = 0
+        # When the player was last hurt by something other than the floor, and from where.
+        self.hit_tic, self.hit_bearing = -1000, 0.0
+        # Hits before this tic have been turned to already.
+        self.answered_tic = 0
+        # When each walk-over line was last crossed.
+        self.crossed_tics: dict[int, int] = {}
+        self._track: list[Point] = []
+        self._swept_from = (math.inf, 0.0, 0.0)
+        self._walk_lines = [
+            (m, line)
+            for m in level.mechanisms
+            if m.special.trigger is Trigger.WALK
+            for line in m.lines
+        ]
+        lines = [line for _, line in self._walk_lines]
+        self._walk_starts, self._walk_ends = level.data.starts[lines], level.data.ends[lines]
+        self._walk_middles = (self._walk_starts + self._walk_ends) / 2 @ (1, 1j)
+        self._walk_reaches = np.hypot(*(self._walk_ends - self._walk_starts).T) / 2
+        self.see(look)
+
+    @property
+    def just_looked(self) -> bool:
+        return self.looked_tic == self.tic
+
+    def visible(self, thing: Thing) -> bool:
+        return thing.seen_tic == self.looked_tic
+
+    def reach(self) -> Reach:
+        return self.routes.reach(self.patch)
+
+    def clear_ahead(self, bearing: float, distance: float) -> bool:
+        """Whether a missile fired now would get this far, with room to spare on both sides."""
+        way = np.exp(1j * math.radians(bearing))
+        starts = complex(*self.body.at) + way * np.array([-14j, 14j])
+        origins, ends = (
+            np.stack([z.real, z.imag], axis=1) for z in (starts, starts + way * distance)
+        )
+        return bool(self.memory.sight.clear(origins, self.body.z, ends, self.outlook.live).all())
+
+    def press(self, buttons: Buttons) -> None:
+        self.tic += 1
+        if self.tic > FROZEN_TICS:
+            self.body.reckon(buttons)
+        self._track.append(self.body.at)
+
+    def see(self, look: Look) -> None:
+        before, reckoned = self.look, self.body
+        self.look, self.body, self.looked_tic = look, Body.seen(look), self.tic
+        leapt = reckoned.distance(look.x, look.y) > TELEPORT_LEAP + 4 * len(self._track)
+        self.teleports += leapt
+        track = self._corrected_track(reckoned, leapt)
+        touched = self._touched(track)
+        self._take(touched, look)
+        self.things.see(look.labels, self.tic)
+        self._note_crossings((before.x, before.y), track[-1], leapt)
+        self._locate()
+        if look.health < before.health and not self._on_harmful_floor():
+            # A hit pushes the player away from where it came from.
+            self.hit_tic = self.tic
+            self.hit_bearing = math.degrees(
+                math.atan2(reckoned.vy - look.vy, reckoned.vx - look.vx)
+            )
+        x, y, angle = self._swept_from
+        if self.body.distance(x, y) > SWEEP_UNITS or abs(self.body.turn_to(angle)) > SWEEP_DEGREES:
+            self.memory.sight.sweep(self.body, self.outlook.live)
+            self._swept_from = look.x, look.y, look.angle
+        self.memory.sight.obscurity[self.patch] = 0
+
+    def survey(self, survey: Survey) -> None:
+        before = self.outlook.live
+        self.outlook.survey(survey.floors, survey.ceilings, self.tic)
+        self._follow_outlook(before)
+
+    def expect(self, mechanism: Mechanism) -> None:
+        self.outlook.expect(mechanism, self.tic)
+        self._follow_outlook(self.outlook.live)
+
+    def snag(self, link: int) -> None:
+        self.memory.snags[link] += 1
+        self.routes = Routes(self.level, self.outlook.soon, self.memory.snags)
+
+    def _follow_outlook(self, live_before: Heights) -> None:
+        if self.outlook.live is not live_before:
+            self.live_patches = self.level.patches.footing.under(self.outlook.live)
+            self._swept_from = (math.inf, 0.0, 0.0)
+        if self.outlook.soon is not self.routes.sectors:
+            routes = Routes(self.level, self.outlook.soon, self.memory.snags)
+            routes.inherit(self.routes)
+            self.routes = routes
+            self._locate()
+
+    def _corrected_track(self, reckoned: Body, leapt: bool) -> list[Point]:
+        """Where the player was on each tic since the last look, with the error shared out."""
+        track, self._track = self._track or [self.body.at], []
+        dx, dy = (0, 0) if leapt else (self.body.x - reckoned.x, self.body.y - reckoned.y)
+        tics = len(track)
+        return [(x + dx * i / tics, y + dy * i / tics) for i, (x, y) in enumerate(track, 1)]
+
+    def _touched(self, track: list[Point]) -> list[Thing]:
+        (last_x, last_y), near = track[-1], TOUCH_RANGE + 24 * len(track)
+        return [
+            item
+            for item in self.things.items.values()
+            if abs(item.x - last_x) < near
+            and abs(item.y - last_y) < near
+            and -PICKUP_BELOW <= self._floor_under(item) - self.body.z <= PICKUP_ABOVE
+            and any(max(abs(item.x - x), abs(item.y - y)) < TOUCH_RANGE for x, y in track)
+        ]
+
+    def _floor_under(self, item: Thing) -> float:
+        sector = self.level.sector_at(item.x, item.y)
+        return float(self.outlook.live.low[sector]) if self.level.movers[sector] else item.z
+
+    def _take(self, touched: list[Thing], look: Look) -> None:
+        """An item that was touched but not taken is known again as soon as it is seen."""
+        before = self.inventory
+        self.inventory = read_inventory(look, before, [item.name for item in touched])
+        for item in touched:
+            kind = ITEMS[item.name]
+            if kind.key and kind.key not in self.inventory.keys:
+                # A WAD may reword the message; standing on a key's very place leaves no doubt.
+                if self.body.distance(item.x, item.y) > PLAYER_RADIUS:
+                    continue
+                self.inventory = replace(self.inventory, keys=(*self.inventory.keys, kind.key))
+            if can_take(kind, before):
+                del self.things.items[item.id]
+
+    def _note_crossings(self, start: Point, end: Point, leapt: bool) -> None:
+        near = abs(self._walk_middles - complex(*end)) < self._walk_reaches + math.dist(start, end)
+        for index in np.flatnonzero(near).tolist():
+            mechanism, a, b = self._walk_lines[index][0], self._walk_starts, self._walk_ends
+            if _cross(start, end, tuple(a[index]), tuple(b[index])):
+                if mechanism.special.effect is not Effect.TELEPORT:
+                    self.crossed_tics[mechanism.index] = self.tic
+                    self.expect(mechanism)
+                elif leapt:
+                    self.outlook.worked(mechanism)
+
+    def _locate(self) -> None:
+        """Find the nearest free cell whose floor the player may be standing on."""
+        grid, patches, body = self.level.grid, self.routes.patches, self.body
+        of_cell, best = self.level.patches.of_cell, None
+        for dx, dy in _AROUND:
+            cell = grid.cell(body.x + dx * CELL, body.y + dy * CELL)
+            if (patch := of_cell.item(cell)) < 0:
+                continue
+            low, high = patches.low.item(patch), patches.high.item(patch)
+            misfit = max(low - body.z, body.z - high if body.on_ground else 0, 0)
+            misfit += 1000 * (patches.ceiling.item(patch) - low < 56)
+            if best is None or misfit < best[0]:
+                best = misfit, cell, patch
+            if not misfit:
+                break
+        if best:
+            _, self.cell, self.patch = best
+
+    def _on_harmful_floor(self) -> bool:
+        return bool(self.level.patches.damage[self.patch])
+
+
+def _cross(a: Point, b: Point, c: Point, d: Point) -> bool:
+    def left(p: Point, q: Point, r: Point) -> bool:
+        return (q[0] - p[0]) * (r[1] - p[1]) > (q[1] - p[1]) * (r[0] - p[0])
+
+    return left(a, b, c) != left(a, b, d) and left(c, d, a) != left(c, d, b)

@@ -1,0 +1,173 @@
+"""What to do while the exit is out of reach, or before setting off for it: look, and stock up."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from switch_doom.facts import Inventory, KnownItem
+from switch_doom.level.specials import SECRET_SECTOR
+from switch_doom.perception.sight import UNSEEN
+from switch_doom.planner.model import SETBACK_COST, Model, Prospect, State
+from switch_doom.planner.search import hope, solve
+from switch_doom.tactics import with_item, worth
+from switch_doom.things import ITEMS, Key
+from switch_doom.units import Floats
+
+# What makes ground less inviting, in units of running.
+SCRAP_COST, SCRAP_CELLS = 1200, 60
+SECRET_COST = HARM_COST = 2500
+ONE_WAY_COST = 4000
+SEEN_COST = 12_000
+# A switch usually leads on, so one is pressed in preference to ground this much nearer.
+SWITCH_BONUS = 400
+MOST_TRIES = 6
+MOST_SUPPLIES = 4
+# Ground this near a place that the plan visits is taken to be seen from there.
+IN_SIGHT = 256
+
+
+def is_trap(model: Model, state: State) -> bool:
+    """Whether the exit would be beyond hope from there, even with every key."""
+    return (
+        hope(Prospect(model, replace(state, keys=frozenset(Key))), Prospect.exit_node).goal_node
+        is None
+    )
+
+
+def stock_up(prospect: Prospect, setbacks: Counter[str]) -> tuple[Prospect, list[KnownItem]]:
+    """Fetch the known items that are worth their detours."""
+    model, taken = prospect.model, list[KnownItem]()
+    inventory: Inventory = model.known.inventory
+    while len(taken) < MOST_SUPPLIES:
+        offers = []
+        here = model.level.patches.at[model.atlas.patch[prospect.state.nodes[0]]].tolist()
+        for item in model.known.items:
+            repays = worth(ITEMS[item.name], inventory, model.known.monsters_met)
+            repays -= SETBACK_COST * setbacks[f"collect_{item.id}"]
+            if (
+                repays < abs(complex(item.x, item.y) - complex(*here))
+                or ITEMS[item.name].key
+                or item in taken
+            ):
+                continue
+            node = prospect.pickup_node(item)
+            if (
+                node is not None
+                and prospect.returnable[node]
+                and prospect.reach.distance[node] < repays
+            ):
+                offers.append((repays / (prospect.reach.distance[node] + 100), item.id, item, node))
+        if not offers:
+            break
+        _, _, item, node = max(offers)
+        taken.append(item)
+        inventory = with_item(ITEMS[item.name], inventory)
+        prospect = Prospect(model, prospect.take(item, node))
+    return prospect, taken
+
+
+class Scout:
+    """Chooses ground to look over, one place after another."""
+
+    def __init__(self, model: Model, setbacks: Counter[str]) -> None:
+        self._model, level = model, model.level
+        self._obscurity = np.frombuffer(model.known.obscurity, np.uint8)
+        unseen = self._obscurity == UNSEEN
+        zone_cells = np.bincount(level.zone, level.patches.size * unseen)[level.zone]
+        self._zone_unseen = zone_cells > 0
+        secret = level.data.sectors["type"][level.sector_of_patch] == SECRET_SECTOR
+        # For each patch, what it costs to choose it, besides the way there.
+        self._aversion: Floats = (
+            SCRAP_COST * np.exp(-zone_cells / SCRAP_CELLS)
+            + SECRET_COST * secret
+            + HARM_COST * (level.patches.damage > 0)
+            + SEEN_COST * (UNSEEN - self._obscurity.astype(float))
+        )
+        self._aversion[(self._obscurity == 0) | (self._zone_unseen & ~unseen)] = np.inf
+        for command, count in setbacks.items():
+            if command.startswith(("scout_", "search_")):
+                self._aversion[level.zone == int(command.partition("_")[2])] += (
+                    3 * SETBACK_COST * count**2
+                )
+        self._hopeless: bool | None = None
+
+    def next(self, prospect: Prospect) -> State | None:
+        """The state after the most promising look, or the press of a switch that opens new ground."""
+        atlas = self._model.atlas
+        costs = (
+            prospect.reach.distance
+            + self._aversion[atlas.patch]
+            + ONE_WAY_COST * ~prospect.returnable
+        )
+        switches = self._switches(prospect)
+        for _ in range(MOST_TRIES):
+            node = int(costs.argmin())
+            if switches and switches[0][0] < costs[node]:
+                state, safe = prospect.work(self._model.level.mechanisms[switches.pop(0)[1]]), False
+            elif costs[node] > SEEN_COST and (further := self._beyond_reach(prospect)):
+                return further
+            elif np.isfinite(costs[node]):
+                state = self._look(prospect, node)
+                safe = prospect.returnable[node] and state.heights is prospect.state.heights
+                costs[self._same_place(prospect, node)] += SEEN_COST * UNSEEN
+            else:
+                return None
+            if safe or not self._leads_to_trap(state):
+                return state
+        return None
+
+    def _leads_to_trap(self, state: State) -> bool:
+        if not is_trap(self._model, state):
+            return False
+        if self._hopeless is None:
+            self._hopeless = is_trap(self._model, self._model.start)
+        return not self._hopeless
+
+    def _same_place(self, prospect: Prospect, node: int) -> np.ndarray:
+        components = self._model.atlas.network.components(prospect.open)
+        return np.zeros(0, np.intp) if prospect.returnable[node] else components == components[node]
+
+    def _look(self, prospect: Prospect, node: int) -> State:
+        level, patch = self._model.level, self._model.atlas.patch[node]
+        verb = "scout" if self._zone_unseen[patch] else "search"
+        near = np.hypot(*(level.patches.at - level.patches.at[patch]).T) < IN_SIGHT
+        self._aversion[near | (level.zone == level.zone[patch])] = np.inf
+        return prospect.go(node, f"{verb}_{level.zone[patch]}")
+
+    def _switches(self, prospect: Prospect) -> list[tuple[float, int]]:
+        """The mechanisms within reach that open a way to somewhere new, the cheapest first."""
+        model, heights = self._model, prospect.state.heights
+        network, footing = model.atlas.network, model.atlas.footing
+        reached, found = np.isfinite(prospect.reach.distance), []
+        outward = (
+            reached[network.links.start] & ~reached[network.links.end] & (network.links.spot < 0)
+        )
+        frontier = np.concatenate([network.links.start[outward], network.links.end[outward]])
+        bordering = set(footing.sector[np.isin(footing.patch, frontier)].tolist())
+        for mechanism in prospect.lasting():
+            moves = model.level.machinery.extremes(mechanism, heights.low, heights.ceiling)
+            if mechanism.harmful or not any(move.sector in bordering for move in moves):
+                continue
+            widened = footing.under(model.atlas.with_layers(heights.widened(moves)))
+            if (network.open(widened) & outward & ~prospect.open).any():
+                node = prospect.spot_node(mechanism.index)
+                cost = (
+                    prospect.reach.distance[node] + model.reluctance[mechanism.index] - SWITCH_BONUS
+                )
+                found.append(
+                    (cost + ONE_WAY_COST * (not prospect.returnable[node]), mechanism.index)
+                )
+        return sorted(found)
+
+    def _beyond_reach(self, prospect: Prospect) -> State | None:
+        """A look at unseen ground that takes several acts to get to."""
+        patches = np.flatnonzero(self._aversion < SEEN_COST)
+        patches = patches[~np.isfinite(prospect.reach.distance[patches])]
+        there = solve(prospect, lambda later: later.nearest_of(patches))
+        node = there.nearest_of(patches) if there else None
+        if there is None or node is None:
+            self._aversion[patches] = np.inf
+            return None
+        state = self._look(there, node)
+        return None if self._leads_to_trap(state) else state

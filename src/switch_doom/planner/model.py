@@ -1,0 +1,194 @@
+"""The game as the planner imagines it: states, what can be reached from one, and what acts do."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from switch_doom.facts import Knowledge, KnownItem
+from switch_doom.level.heights import Heights
+from switch_doom.level.mechanisms import Mechanism, Move
+from switch_doom.level.network import Reach
+from switch_doom.level.specials import ENDLESS, Effect
+from switch_doom.perception.routes import link_costs
+from switch_doom.planner.atlas import Atlas
+from switch_doom.things import ITEMS, Key
+from switch_doom.units import Flags, Floats, Ints
+
+# Costs, in units of running: for each time that a mechanism has let the player down, and for going
+# near a place where it died.
+SETBACK_COST = 1500
+SETBACK_LIMIT = 6
+DEATH_COST, DEATH_RANGE = 1.5, 300
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    heights: Heights
+    keys: frozenset[Key]
+    spent: frozenset[int]
+    # Where the player is: one node, or at the start also its copies in layers that are in motion.
+    nodes: tuple[int, ...]
+    commands: tuple[str, ...] = ()
+    cost: float = 0.0
+
+
+class Model:
+    def __init__(self, atlas: Atlas, known: Knowledge, setbacks: Counter[str]) -> None:
+        """`setbacks` counts the failures of each command."""
+        self.atlas, self.level, self.known = atlas, atlas.level, known
+        level = atlas.level
+        active = [atlas.layer_of[index] for index in known.active if index in atlas.layer_of]
+        nodes = atlas.nodes([known.patch])
+        nodes = nodes[np.isin(atlas.layer[nodes], [0, *active])]
+        heights = Heights(*map(np.array, (known.low, known.high, known.ceiling)))
+        keys = frozenset(known.inventory.keys)
+        self.start = State(heights, keys, frozenset(known.spent), tuple(nodes.tolist()))
+        self.keys = [item for item in known.items if ITEMS[item.name].key]
+
+        failures = np.array([setbacks[m.command] for m in level.mechanisms], float)
+        for dud in known.duds:
+            failures[dud.index] += 2 * dud.count
+        self.reluctance = np.where(failures < SETBACK_LIMIT, SETBACK_COST * failures, 1e5)
+        self.costs = self._link_costs()
+
+    def _link_costs(self) -> Floats:
+        atlas, level, links = self.atlas, self.level, self.atlas.network.links
+        costs, start, end = links.cost.copy(), atlas.patch[links.start], atlas.patch[links.end]
+        base = level.network.links
+        extra = link_costs(level, {snag.index: snag.count for snag in self.known.snags}) - base.cost
+        for link in np.flatnonzero(extra).tolist():
+            costs[(start == base.start[link]) & (end == base.end[link])] += extra[link]
+        for patch in self.known.deaths:
+            near = np.hypot(*(level.patches.at - level.patches.at[patch]).T) < DEATH_RANGE
+            costs += DEATH_COST * links.cost * (near[end] & (links.spot < 0))
+        worked = links.spot >= 0
+        costs[worked] += self.reluctance[atlas.spots.mechanism[links.spot[worked]]]
+        return costs
+
+    def moves_from(self, mechanism: Mechanism, heights: Heights, first_time: bool) -> list[Move]:
+        """Where a mechanism might move its sectors, from either end of their ranges."""
+        machinery = self.level.machinery
+        moves = machinery.extremes(mechanism, heights.low, heights.ceiling)
+        if first_time or mechanism.special.repeats:
+            moves += machinery.extremes(mechanism, heights.high, heights.ceiling)
+        bounds = self.level.possible_heights
+        return [move for move in moves if move.floor <= bounds.high[move.sector]]
+
+    def set_off(self, state: State, mechanism: Mechanism) -> State:
+        """The state after a mechanism has been worked and all has come to rest."""
+        if mechanism.index in state.spent:
+            return state
+        spent = state.spent if mechanism.special.repeats else state.spent | {mechanism.index}
+        heights = state.heights
+        if not mechanism.transient:
+            moves = self.level.machinery.extremes(mechanism, heights.low, heights.ceiling)
+            endless = mechanism.special.effect in ENDLESS
+            heights = heights.widened(moves) if endless else heights.moved(moves)
+        return replace(state, heights=heights, spent=spent)
+
+
+class Prospect:
+    """All that can be reached from one state, through doors, lifts and teleporters."""
+
+    def __init__(self, model: Model, state: State) -> None:
+        self.model, self.state = model, state
+        atlas, links = model.atlas, model.atlas.network.links
+        self.sectors = atlas.with_layers(state.heights)
+        self.heights = atlas.footing.under(self.sectors)
+        allowed = np.array(
+            [
+                m.index not in state.spent and m.special.key in (None, *state.keys)
+                for m in model.level.mechanisms
+            ],
+            bool,
+        )
+        self.workable = (
+            atlas.spots.workable(self.sectors, self.heights) & allowed[atlas.spots.mechanism]
+        )
+        self.open = atlas.network.open(self.heights) & np.isfinite(model.costs)
+        self.open &= np.append(self.workable, True)[links.spot]
+        self._costs = np.where(self.open, model.costs, np.inf)
+
+    @cached_property
+    def reach(self) -> Reach:
+        return self.model.atlas.network.search(self._costs, list(self.state.nodes))
+
+    @cached_property
+    def returnable(self) -> Flags:
+        """The nodes from which there is a way back to where the player can come to rest."""
+        atlas = self.model.atlas
+        components = atlas.network.components(self.open)
+        # In a doorway or a shaft the player is passing through, and belongs to the ground beside it.
+        firm = np.where(
+            (atlas.layer == 0) & ~atlas.level.moving[atlas.patch], self.reach.distance, np.inf
+        )
+        homes = [*self.state.nodes, int(firm.argmin())]
+        return np.isin(components, components[homes])
+
+    @cached_property
+    def spots(self) -> dict[int, int]:
+        """For each mechanism that can be worked, the nearest of its spots."""
+        spots = self.model.atlas.spots
+        distance = np.where(self.workable, self.reach.distance[spots.patch], np.inf)
+        rows = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()][::-1]
+        return dict(zip(spots.mechanism[rows].tolist(), rows.tolist(), strict=True))
+
+    def spot_node(self, mechanism: int) -> int:
+        return int(self.model.atlas.spots.patch[self.spots[mechanism]])
+
+    def exit_node(self) -> int | None:
+        level = self.model.level
+        nodes = [self.spot_node(m.index) for m in level.exits if m.index in self.spots]
+        return self.reach.nearest(np.array([*nodes, *level.exit_floor], np.intp))
+
+    def pickup_node(self, item: KnownItem) -> int | None:
+        atlas, level = self.model.atlas, self.model.level
+        nodes = atlas.nodes(level.patches_around(item.x, item.y))
+        under = atlas.sector_in[atlas.layer[nodes], level.sector_at(item.x, item.y)]
+        return self.reach.nearest(
+            nodes[level.within_reach(self.sectors.take(under), self.heights.take(nodes))]
+        )
+
+    def links_to(self, node: int) -> list[int]:
+        between, costs = self.model.atlas.network.between, self._costs
+        return [min(between(*pair), key=costs.item) for pair in pairwise(self.reach.path(node))]
+
+    def go(self, node: int, command: str = "") -> State:
+        """The state on getting to a node, with whatever was worked or crossed on the way."""
+        model, state, commands = self.model, self.state, list(self.state.commands)
+        links, mechanisms = model.atlas.network.links, model.level.mechanisms
+        way = np.array(self.links_to(node), np.intp)
+        for link in way[(links.spot[way] >= 0) | (links.crosses[way] >= 0)].tolist():
+            if links.spot[link] >= 0:
+                mechanism = mechanisms[model.atlas.spots.mechanism[links.spot[link]]]
+                commands.append(mechanism.command)
+            else:
+                mechanism = mechanisms[links.crosses[link]]
+            state = model.set_off(state, mechanism)
+        commands += [command] if command else []
+        cost = state.cost + self.reach.distance.item(node)
+        return replace(state, nodes=(node,), commands=tuple(commands), cost=cost)
+
+    def work(self, mechanism: Mechanism) -> State:
+        state = self.go(self.spot_node(mechanism.index), mechanism.command)
+        beyond = int(self.model.atlas.spots.next_patch[self.spots[mechanism.index]])
+        return replace(self.model.set_off(state, mechanism), nodes=(beyond,))
+
+    def take(self, item: KnownItem, node: int) -> State:
+        state, key = self.go(node, f"collect_{item.id}"), ITEMS[item.name].key
+        return replace(state, keys=state.keys | {key}) if key else state
+
+    def lasting(self) -> list[Mechanism]:
+        """The mechanisms within reach that would change the level for good."""
+        mechanisms = map(self.model.level.mechanisms.__getitem__, self.spots)
+        return [
+            m
+            for m in mechanisms
+            if m.sectors and not m.transient and m.special.effect is not Effect.TELEPORT
+        ]
+
+    def nearest_of(self, patches: Ints) -> int | None:
+        return self.reach.nearest(self.model.atlas.nodes(patches))

@@ -1,0 +1,126 @@
+"""From a situation to a thought: the exit if it can be reached, else a key, else new ground."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from threading import Event
+
+from switch_doom.facts import Knowledge
+from switch_doom.level.specials import Trigger
+from switch_doom.level.store import analysed
+from switch_doom.planner.atlas import atlas_of
+from switch_doom.planner.errands import Scout, is_trap, stock_up
+from switch_doom.planner.model import Model, Prospect, State
+from switch_doom.planner.narration import narrate
+from switch_doom.planner.search import solve
+from switch_doom.things import ITEMS
+from system_switch import actor
+from system_switch.errors import Cause, InputError, ModelError
+from system_switch.plans import Plan
+from system_switch.thinker import Situation, Thought
+
+MODEL = actor.Model("planner", builtin=True)
+# A tour of unseen ground ends after this many places or this much running: by then the player
+# knows more than the planner did.
+TOUR_PLACES, TOUR_COST = 4, 1500
+# A command's failures are held against it for this long.
+GRUDGE_S = 120
+LONGEST_HOLD_S = 8
+
+
+class Planner:
+    def __init__(self, fetch_level: Callable[[str, str], bytes]) -> None:
+        """`fetch_level` gets a level's bytes, given a game's address and the level's hash."""
+        self._fetch_level = fetch_level
+
+    def ready(self) -> actor.Model:
+        return MODEL
+
+    def think(self, situation: Situation, cancelled: Event) -> Iterator[Thought]:
+        yield from self.candidates(situation, 1) or [
+            Thought("I see no way on from here.", Plan(), MODEL)
+        ]
+
+    def candidates(self, situation: Situation, limit: int = 3) -> list[Thought]:
+        """Its best few plans, the best first."""
+        known = situation.scene.facts
+        if not isinstance(known, Knowledge):
+            raise ModelError(
+                Cause.REFUSED, "the planner reads Doom's facts, and this scene has none"
+            )
+        try:
+            level = analysed(known.level, lambda: self._fetch_level(situation.origin, known.level))
+        except InputError as error:
+            raise ModelError(Cause.REFUSED, str(error)) from error
+        setbacks = _setbacks(situation)
+        model = Model(atlas_of(level), known, setbacks)
+        thoughts = (_thought(model, state, situation) for state in _aims(model, setbacks))
+        return list(islice((thought for thought in thoughts if thought.plan.commands), limit))
+
+    def close(self) -> None:
+        pass
+
+
+def _setbacks(situation: Situation) -> Counter[str]:
+    """One failure may be chance: the player had moved by the time the plan came."""
+    scene = situation.scene
+    lately = Counter(f.command for f in situation.failures if scene.time - f.time < GRUDGE_S)
+    return lately - Counter(lately.keys())
+
+
+def _aims(model: Model, setbacks: Counter[str]) -> Iterator[State]:
+    here, _ = stock_up(Prospect(model, model.start), setbacks)
+    if (last := solve(here, Prospect.exit_node)) and (node := last.exit_node()) is not None:
+        yield last.go(node, "exit")
+    for key in sorted(model.keys, key=lambda item: setbacks[f"collect_{item.id}"]):
+        if ITEMS[key.name].key in here.state.keys or setbacks[f"collect_{key.id}"] > 3:
+            continue
+        last = solve(here, lambda prospect, key=key: prospect.pickup_node(key))  # type: ignore[misc]
+        if last and (node := last.pickup_node(key)) is not None:
+            if not is_trap(model, state := last.take(key, node)) or is_trap(model, model.start):
+                yield state
+    scout, state = Scout(model, setbacks), here.state
+    for _ in range(TOUR_PLACES):
+        further = scout.next(Prospect(model, state) if state is not here.state else here)
+        if further is None or (
+            state is not here.state and further.cost - here.state.cost > TOUR_COST
+        ):
+            break
+        state = further
+    yield state
+
+
+def _thought(model: Model, state: State, situation: Situation) -> Thought:
+    offered = {option.key for option in situation.scene.menu}
+    commands = tuple(_on_menu(state.commands, offered, model))
+    text = narrate(model, state.commands)
+    if situation.single_command:
+        return Thought(text, Plan(commands[:1], hold_s=LONGEST_HOLD_S), MODEL)
+    mechanisms = [model.level.by_command[c] for c in commands if c in model.level.by_command]
+    shoots = any(mechanism.special.trigger is Trigger.SHOOT for mechanism in mechanisms)
+    inventory = model.known.inventory
+    guns = [
+        key
+        for key, rounds in (("pistol", 0), ("shotgun", 1), ("super_shotgun", 1))
+        if inventory.ammo[rounds] > 1 and key in inventory.weapons
+    ]
+    return Thought(
+        text,
+        Plan(
+            commands,
+            tool=guns[0] if shoots and guns and inventory.held not in ("chaingun", *guns) else "",
+        ),
+        MODEL,
+    )
+
+
+def _on_menu(commands: tuple[str, ...], offered: set[str], model: Model) -> Iterator[str]:
+    """A menu without the full view's commands, such as the paper's, gets the nearest that it has."""
+    for command in commands:
+        if command in offered:
+            yield command
+        elif command.startswith("door") and "open_door" in offered:
+            yield "open_door"
+        elif not command.startswith("collect"):
+            yield from {"exit" if commands[-1] == "exit" else "explore"} & offered
+            return

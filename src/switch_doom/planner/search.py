@@ -1,0 +1,151 @@
+"""The search over keys and mechanisms.
+
+It is a greedy best-first search, guided by hope: a relaxation in which mechanisms only ever widen
+the range of a sector's heights, and the player is everywhere that it has been able to reach. A goal
+beyond hope is beyond reach, and the acts that hope needed are the ones to try first.
+"""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+
+from switch_doom.facts import KnownItem
+from switch_doom.level.mechanisms import Mechanism
+from switch_doom.planner.model import Prospect, State
+from switch_doom.things import ITEMS
+
+# The search is bounded by work, never by time, so that a game repeats.
+MOST_STATES = 40
+MOST_ROUNDS = 40
+
+# The nearest node that meets a goal, if any is within reach.
+Goal = Callable[[Prospect], int | None]
+Act = Mechanism | KnownItem
+
+
+@dataclass(frozen=True, eq=False)
+class Hope:
+    """Each round's prospect, and the round in which each act came within reach, and where."""
+
+    rounds: list[Prospect]
+    acts: dict[Act, tuple[int, int]]
+    goal_node: int | None
+
+    def needed(self) -> set[Act]:
+        """The acts that open the way to the goal, and the ways to those acts, and so on back."""
+        assert self.goal_node is not None
+        needed: set[Act] = set()
+        places = [(len(self.rounds) - 1, self.goal_node)]
+        while places:
+            number, node = places.pop()
+            for act in self._openers(number, node) - needed:
+                needed.add(act)
+                places.append(self.acts[act])
+        return needed
+
+    def _openers(self, number: int, node: int) -> set[Act]:
+        first, prospect = self.rounds[0], self.rounds[number]
+        atlas, level = first.model.atlas, first.model.level
+        links, spots = atlas.network.links, atlas.spots
+        shut = [link for link in prospect.links_to(node) if not first.open[link]]
+        # What is to be done at the node may itself be locked, covered or out of reach.
+        rows = [
+            row
+            for row in prospect.spots.values()
+            if spots.patch[row] == node and not first.workable[row]
+        ]
+        rows += [links.spot[link] for link in shut if links.spot[link] >= 0]
+        nodes = [
+            node,
+            *links.start[shut],
+            *links.end[shut],
+            *links.over[shut],
+            *spots.next_patch[rows],
+        ]
+        sectors = level.patches.footing.movers(*atlas.patch[nodes])
+        sectors += [s for s in spots.cover[rows].ravel().tolist() if 0 <= s < len(level.movers)]
+        sectors += [
+            level.sector_at(k.x, k.y) for k in first.model.keys if prospect.pickup_node(k) == node
+        ]
+        locks = {level.mechanisms[index].special.key for index in spots.mechanism[rows].tolist()}
+        acts: set[Act] = {level.mechanisms[i] for sector in sectors for i in level.movers[sector]}
+        acts |= {key for key in first.model.keys if ITEMS[key.name].key in locks}
+        return {act for act in acts if act in self.acts and self.acts[act][0] < number}
+
+
+def hope(prospect: Prospect, goal: Goal) -> Hope:
+    model, rounds = prospect.model, [prospect]
+    acts: dict[Act, tuple[int, int]] = {}
+    while (node := goal(prospect)) is None and len(rounds) < MOST_ROUNDS:
+        state = prospect.state
+        heights, keys = state.heights, state.keys
+        for act, place in acts_at_hand(prospect):
+            if isinstance(act, KnownItem):
+                keys |= {key for key in [ITEMS[act.name].key] if key}
+            elif act.harmful:
+                continue
+            elif (
+                act not in acts
+                or act.special.repeats
+                or act.special.effect.name.startswith("FLOOR_TO")
+            ):
+                heights = heights.widened(model.moves_from(act, state.heights, act not in acts))
+            acts.setdefault(act, (len(rounds) - 1, place))
+        if keys == state.keys and heights.fingerprint() == state.heights.fingerprint():
+            break
+        prospect = Prospect(model, replace(state, heights=heights, keys=keys))
+        rounds.append(prospect)
+    return Hope(rounds, acts, node)
+
+
+def acts_at_hand(prospect: Prospect) -> Iterator[tuple[Act, int]]:
+    """What can be done that lasts, and the node where each is done."""
+    for mechanism in prospect.lasting():
+        yield mechanism, prospect.spot_node(mechanism.index)
+    for key in prospect.model.keys:
+        if ITEMS[key.name].key not in prospect.state.keys:
+            if (node := prospect.pickup_node(key)) is not None:
+                yield key, node
+
+
+def after(prospect: Prospect, act: Act, node: int) -> State:
+    return prospect.take(act, node) if isinstance(act, KnownItem) else prospect.work(act)
+
+
+def solve(prospect: Prospect, goal: Goal) -> Prospect | None:
+    """The prospect, after some acts, from which the goal is within reach."""
+    model, order = prospect.model, count()
+    frontier: list[tuple[tuple[float, ...], Prospect, Act, int]] = []
+    seen: set[tuple[object, ...]] = set()
+    for _ in range(MOST_STATES):
+        hoped = hope(prospect, goal)
+        if hoped.goal_node is not None:
+            if len(hoped.rounds) == 1:
+                return prospect
+            needed = hoped.needed()
+            for act, node in acts_at_hand(prospect):
+                cost = prospect.reach.distance.item(node)
+                cost += model.reluctance[act.index] if isinstance(act, Mechanism) else 0
+                rank = (
+                    act not in needed,
+                    len(needed),
+                    not prospect.returnable[node],
+                    cost,
+                    next(order),
+                )
+                heapq.heappush(frontier, (rank, prospect, act, node))
+        while frontier:
+            _, parent, act, node = heapq.heappop(frontier)
+            state = after(parent, act, node)
+            mark = state.heights.fingerprint(), state.keys
+            if (
+                mark != (parent.state.heights.fingerprint(), parent.state.keys)
+                and (*mark, node) not in seen
+            ):
+                seen.add((*mark, node))
+                prospect = Prospect(model, state)
+                break
+        else:
+            return None
+    return None

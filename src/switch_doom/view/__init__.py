@@ -1,0 +1,1 @@
+"""The state and the menus in words: the full view, and the paper's."""
