@@ -1,4 +1,7 @@
-"""Reading the files that users bring, and writing so that a crash leaves no half of one."""
+"""Reading the files that users bring, and writing so that a crash leaves no half of one.
+
+A number may be written as `3.0` or `"3"`, as data frames and spreadsheets export it.
+"""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +27,7 @@ def read_text(path: Path) -> str:
 def read_json(path: Path, kind: type[T]) -> T:
     data = read_text(path).encode()
     try:
-        return msgspec.json.decode(data, type=kind)
+        return msgspec.json.decode(data, type=kind, strict=False)
     except (msgspec.ValidationError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from error
     except msgspec.DecodeError as error:
@@ -35,7 +38,7 @@ def read_json(path: Path, kind: type[T]) -> T:
 
 def read_json_lines(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
     """Each value with the number of its line. Blank lines are passed over."""
-    decoder = msgspec.json.Decoder(kind)
+    decoder = msgspec.json.Decoder(kind, strict=False)
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             try:

@@ -1,7 +1,7 @@
 """A run's append-only record: one JSON object a line, each with its `kind`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,14 @@ import msgspec
 
 from system_switch.errors import InputError
 from system_switch.events import Arrival, Fault, Opening, PlanEnd, Silence, Swap
+from system_switch.patches import Differ, Patch, apply
 from system_switch.plans import Override
 from system_switch.steps import Ending, Step
 
 FORMAT_VERSION = 1
 TRACE_FILE = "trace.jsonl"
+# A compact trace stores a step's state of this many characters as a patch on the one before.
+LONG_STATE = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +26,27 @@ class Header:
     version: int = FORMAT_VERSION
 
 
-Record = Header | Step | Opening | Arrival | Silence | Override | PlanEnd | Swap | Fault | Ending
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A case's JSON state before step `index`, as a patch on the one before it."""
+
+    index: int
+    patch: Patch
+
+
+Record = (
+    Header
+    | Step
+    | Opening
+    | Arrival
+    | Silence
+    | Override
+    | PlanEnd
+    | Swap
+    | Fault
+    | Change
+    | Ending
+)
 
 KINDS: dict[str, type[Record]] = {
     "header": Header,
@@ -35,6 +58,7 @@ KINDS: dict[str, type[Record]] = {
     "plan_end": PlanEnd,
     "swap": Swap,
     "fault": Fault,
+    "state": Change,
     "ending": Ending,
 }
 _PREFIXES = {record: b'{"kind":"%s",' % kind.encode() for kind, record in KINDS.items()}
@@ -44,41 +68,94 @@ _PREFIXES = {record: b'{"kind":"%s",' % kind.encode() for kind, record in KINDS.
 class _Tag:
     kind: str
     version: int = FORMAT_VERSION
+    state_patch: Patch | None = None
 
 
 class TraceWriter:
-    """Flushes each record, so that the trace is readable mid-run and after a crash."""
+    """Flushes each call, so that the trace is readable mid-run and after a crash."""
 
-    def __init__(self, folder: Path, header: Header) -> None:
-        self._file = (folder / TRACE_FILE).open("xb")
-        self.write(header)
+    def __init__(self, folder: Path, header: Header | None, *, compact: bool = False) -> None:
+        """With no header, it goes on with the trace that is there."""
+        self._file = (folder / TRACE_FILE).open("xb" if header else "ab")
+        self._compact = compact
+        self._state = ""
+        if header:
+            self.write(header)
 
-    def write(self, record: Record) -> None:
-        self._file.write(_PREFIXES[type(record)] + msgspec.json.encode(record)[1:] + b"\n")
+    def write(self, *records: Record) -> None:
+        """All of them, or none if one cannot be encoded."""
+        lines, state = [], self._state
+        for record in records:
+            prefix = _PREFIXES[type(record)]
+            if self._compact and isinstance(record, Step):
+                before, state = state, record.state
+                if before and len(state) >= LONG_STATE:
+                    patch = msgspec.json.encode(Differ().diff(before, state))
+                    prefix += b'"state_patch":%s,' % patch
+                    record = replace(record, state="")
+            lines += prefix, msgspec.json.encode(record)[1:], b"\n"
+        self._state = state
+        self._file.write(b"".join(lines))
         self._file.flush()
 
     def close(self) -> None:
         self._file.close()
 
 
+class TraceReader:
+    """Decodes the lines of one trace, in order. Raises `ValueError` for one that is damaged."""
+
+    def __init__(self) -> None:
+        self._state = ""
+
+    def decode(self, line: bytes) -> Record:
+        try:
+            return self._decode(line)
+        except (LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise ValueError(f"damaged record: {error!r}") from error
+
+    def _decode(self, line: bytes) -> Record:
+        tag = msgspec.json.decode(line, type=_Tag)
+        if tag.version > FORMAT_VERSION:
+            raise ValueError(f"format {tag.version} is newer than this release's {FORMAT_VERSION}")
+        if tag.kind not in KINDS:
+            raise ValueError(f"unknown kind of record {tag.kind!r}")
+        record = msgspec.json.decode(line, type=KINDS[tag.kind])
+        if isinstance(record, Step):
+            if tag.state_patch:
+                record = replace(record, state=apply(self._state, tag.state_patch))
+            self._state = record.state
+        return record
+
+
+def decode_record(line: bytes) -> Record:
+    """One line of a game's trace, where every line stands alone."""
+    return TraceReader().decode(line)
+
+
 def read_trace(folder: Path) -> Iterator[Record]:
-    """The records of a run, as far as it goes: a last line that was cut short is left out."""
-    path = folder / TRACE_FILE
+    """The records of a run, as far as it goes."""
+    return (record for record, _ in locate_records(folder))
+
+
+def locate_records(folder: Path) -> Iterator[tuple[Record, int]]:
+    """Each record, with the offset at which its line ends.
+
+    A crash cuts the last line short, and a power cut can leave NULs where data never reached the
+    disk. The trace ends there. Any other damage is an error.
+    """
+    path, reader, offset = folder / TRACE_FILE, TraceReader(), 0
     if not path.is_file():
         raise InputError(f"{folder} is not a run: it has no {TRACE_FILE}")
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
+            offset += len(line)
+            line, hole, _ = line.removeprefix(b"\xef\xbb\xbf").partition(b"\0")
             try:
-                yield decode_record(line)
-            except (ValueError, RecursionError) as error:
+                if line.strip():
+                    yield reader.decode(line), offset
+            except ValueError as error:
                 if line.endswith(b"\n"):
                     raise InputError(f"{path}, line {number}: {error}") from error
-
-
-def decode_record(line: bytes) -> Record:
-    tag = msgspec.json.decode(line, type=_Tag)
-    if tag.version > FORMAT_VERSION:
-        raise ValueError(f"format {tag.version} is newer than this release's {FORMAT_VERSION}")
-    if tag.kind not in KINDS:
-        raise ValueError(f"unknown kind of record {tag.kind!r}")
-    return msgspec.json.decode(line, type=KINDS[tag.kind])
+            if hole:
+                return

@@ -176,7 +176,7 @@ class Gate:
         plan, use = arrival.thought.plan, self.preset.use
         if use is Use.ADVISE:
             yield from self._start(arrival, Plan(hold_s=plan.hold_s), arrival.thought.text)
-        elif use is Use.NARRATE:
+        elif use in (Use.NARRATE, Use.DECIDE):
             return
         elif self._quick and (plan.commands, plan.tool) == (self._quick.commands, self._quick.tool):
             # Starting it again would repeat commands that are done, or have failed.

@@ -32,6 +32,8 @@ class Use(StrEnum):
     # The thought is appended to the actor's state, and the actor still decides.
     ADVISE = "advise"
     NARRATE = "narrate"
+    # Turn-based: the step waits, and the caller applies the thought's command to it.
+    DECIDE = "decide"
     # A fixed `explore`, with no thought.
     RULE = "rule"
     NOTHING = "nothing"

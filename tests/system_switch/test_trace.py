@@ -1,0 +1,118 @@
+import json
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.gating import MODEL, step_at, thought
+from system_switch.errors import Cause, InputError
+from system_switch.events import Arrival, Fault, Opening, PlanEnd, Silence, Swap
+from system_switch.plans import Override, Plan
+from system_switch.steps import Ending
+from system_switch.trace import KINDS, TRACE_FILE, Change, Header, TraceWriter, read_trace
+
+LONG = "".join(f"line {n} of a long view\n" for n in range(60))
+RECORDS = [
+    Header("test", {"seed": 48}),
+    Change(0, {"set": {"read": []}}),
+    replace(step_at(0), state=LONG + 'a "quote", a NUL \0 and é'),
+    Opening(0, ("stuck",)),
+    Arrival(1, 0, 1, ("stuck",), thought("exit")),
+    Override("g", 0, 1, Plan(("exit",)), 6),
+    replace(step_at(1), state="new\n" + LONG),
+    Silence(2, 1),
+    PlanEnd(2, 1, "done"),
+    Swap(2, "actor", MODEL),
+    Fault(3, "actor", Cause.LATE, "slow"),
+    Ending(4, "exit"),
+]
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whole")
+    writer = TraceWriter(folder, RECORDS[0], compact=True)
+    writer.write(*RECORDS[1:])
+    writer.close()
+    return (folder / TRACE_FILE).read_bytes()
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("damaged")
+
+    def read(data):
+        (folder / TRACE_FILE).write_bytes(data)
+        return list(read_trace(folder))
+
+    return read
+
+
+def test_every_kind_of_record_reads_back_as_written(whole, read):
+    assert read(whole) == RECORDS
+    assert {json.loads(line)["kind"] for line in whole.splitlines()} == set(KINDS)
+
+
+def test_a_compact_trace_holds_a_long_state_once(whole):
+    assert whole.count(b"line 30 of") == 1
+
+
+def test_a_trace_is_readable_while_it_is_written_and_is_never_overwritten(tmp_path):
+    writer = TraceWriter(tmp_path, RECORDS[0])
+    writer.write(RECORDS[1])
+    assert list(read_trace(tmp_path)) == RECORDS[:2]
+    with pytest.raises(FileExistsError):
+        TraceWriter(tmp_path, RECORDS[0])
+    writer.close()
+
+
+def test_a_record_that_cannot_be_encoded_leaves_the_trace_whole(tmp_path):
+    writer = TraceWriter(tmp_path, RECORDS[0], compact=True)
+    writer.write(RECORDS[2])
+    with pytest.raises(UnicodeError):
+        writer.write(step_at(1), Ending(1, "\ud800"))
+    writer.write(RECORDS[6])
+    writer.close()
+    assert list(read_trace(tmp_path)) == [RECORDS[0], RECORDS[2], RECORDS[6]]
+
+
+@given(st.floats(0, 1), st.sampled_from([b"", b"\0", b"\0" * 4096, b'\0\0\0late"}\n{"kind"']))
+def test_a_trace_cut_anywhere_and_padded_with_nuls_opens_as_far_as_it_goes(whole, read, at, tail):
+    cut = round(at * len(whole))
+    assert read(whole[:cut] + tail) == RECORDS[: whole[: cut + 1].count(b"\n")]
+
+
+@given(st.floats(0, 1), st.binary(min_size=1, max_size=3))
+def test_damage_never_raises_anything_but_a_message_that_names_the_line(whole, read, at, junk):
+    place = int(at * (len(whole) - 1))
+    line = whole[:place].count(b"\n")
+    try:
+        kept = read(whole[:place] + junk + whole[place + len(junk) :])
+    except InputError as error:
+        kept = RECORDS[: int(str(error).split(", line ")[1].split(":")[0]) - 1]
+    assert kept[:line] == RECORDS[:line]
+
+
+def test_a_trace_saved_by_an_editor_reads_the_same(whole, read):
+    assert read(b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n") + b"\r\n") == RECORDS
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (b'{"kind":"header","domain":"x","settings":{},"version":2}', "format 2 is newer"),
+        (b'{"kind":"poem"}', "unknown kind of record 'poem'"),
+        (b'{"kind":"ending","time":"soon"}', "Expected `float`"),
+        (b'{"kind":"state","index":0,"patch":{"set":' + b"[" * 100_000, "line 1"),
+    ],
+    ids=["newer", "unknown", "mistyped", "nested"],
+)
+def test_a_line_that_cannot_be_read_is_named(read, line, message):
+    with pytest.raises(InputError, match=message):
+        read(line + b"\n")
+
+
+def test_a_folder_without_a_trace_is_not_a_run(tmp_path):
+    with pytest.raises(InputError, match="is not a run"):
+        list(read_trace(tmp_path))
