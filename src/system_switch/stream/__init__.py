@@ -47,6 +47,9 @@ class Stream(Protocol):
     on any thread, the publisher's included, and must not block.
     """
 
+    def problem(self) -> str:
+        """Why messages are not getting through; empty while they are."""
+
     def post(self, post: Post) -> None: ...
 
     def notify(self, notice: Notice) -> None: ...

@@ -13,6 +13,9 @@ class LocalStream:
         self._posts = Subscribers[Post]()
         self._notices = Subscribers[Notice]()
 
+    def problem(self) -> str:
+        return ""
+
     def post(self, post: Post) -> None:
         self._posts.deliver(post)
 

@@ -150,7 +150,6 @@ class RedisStream:
         self._sender.start()
 
     def problem(self) -> str:
-        """Why the last exchange with Redis failed; empty if it did not."""
         return self._link.problem
 
     def post(self, post: Post) -> None:
