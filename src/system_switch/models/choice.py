@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from system_switch.models.shelf import write_whole
+from system_switch.files import write_whole
 
 log = logging.getLogger(__name__)
 
@@ -41,4 +41,4 @@ class Choice:
 
     def remember(self, model: str) -> None:
         stored = _Stored(FORMAT_VERSION, self.setting, model)
-        write_whole(self._path, msgspec.json.encode(stored).decode())
+        write_whole(self._path, msgspec.json.encode(stored))

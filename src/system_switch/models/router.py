@@ -15,6 +15,8 @@ from system_switch.models.server import Server
 CALL_S = 30.0
 LOAD_S = 600.0
 POLL_S = 0.1
+# Where compose runs them.
+PORTS = {"actor": 7421, "thinker": 7422}
 
 
 def arguments(entry: Entry, models_dir: Path) -> dict[str, object]:
@@ -41,6 +43,12 @@ def command(entry: Entry, models_dir: Path) -> str:
         else:
             words += [f"--{flag}", str(value)]
     return join(words)
+
+
+def router_command(presets: Path) -> str:
+    """Two at once lets a swap warm the new model up while the old one answers."""
+    flags = ["--models-preset", str(presets), "--models-max", "2", "--no-models-autoload"]
+    return join(["llama-server", *flags])
 
 
 class State(msgspec.Struct):

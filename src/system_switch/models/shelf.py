@@ -1,11 +1,9 @@
 """One role's weights on this host: on its disk, and in its llama.cpp router's memory."""
 
-import os
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 
-from system_switch.errors import Cause, ModelError
+from system_switch.files import write_whole
 from system_switch.models.catalogue import read_catalogue
 from system_switch.models.connect import base_url
 from system_switch.models.entries import Entry
@@ -19,20 +17,6 @@ from system_switch.models.settings import ModelSettings
 
 # For an entry that does not give its video memory: what it takes beyond its files' size.
 CONTEXT_ROOM = 1.25
-
-
-def write_whole(path: Path, text: str) -> None:
-    """A reader, or a power cut, finds the old file or the new one."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}.new")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise ModelError(Cause.REFUSED, f"cannot write {path}: {error.strerror}") from error
 
 
 class Shelf:
@@ -49,7 +33,7 @@ class Shelf:
         return {name: entry for name, entry in entries.items() if not entry.url}
 
     def write_presets(self) -> None:
-        write_whole(self.presets, presets(self.entries(), self._settings.models_dir))
+        write_whole(self.presets, presets(self.entries(), self._settings.models_dir).encode())
 
     def fetch(self, name: str, report: Callable[[Progress], None]) -> bool:
         """Download the model if this host's router is to load it, and say whether it is."""

@@ -1,0 +1,46 @@
+"""`pull`: download models of the catalogue to this host."""
+
+from typing import Annotated
+
+import typer
+
+from system_switch.errors import InputError
+
+
+def command(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="With none, list the catalogue.")
+    ] = None,
+) -> None:
+    """Download models, going on where a download stopped, and write llama.cpp's presets."""
+    from switch_cli.stages import showing_stages
+    from system_switch.models import router
+    from system_switch.models.catalogue import read_catalogue
+    from system_switch.models.entries import ActorEntry, Entry, ThinkerEntry
+    from system_switch.models.pull import pull
+    from system_switch.models.settings import ModelSettings
+    from system_switch.models.shelf import Shelf
+
+    settings = ModelSettings.load()
+    kinds: tuple[type[Entry], ...] = (ActorEntry, ThinkerEntry)
+    known = [pair for kind in kinds for pair in read_catalogue(kind, settings.catalogue).items()]
+    if not names:
+        for name, entry in known:
+            files = entry.files(settings.models_dir).values()
+            state = "here" if all(file.exists() for file in files) else "missing"
+            place = f"runs at {entry.url}" if entry.url else f"{state}: {entry.weights}"
+            print(f"{entry.role:8} {name:14} {place}")
+        return
+    if unknown := [name for name in names if name not in dict(known)]:
+        raise InputError(f"unknown model {unknown[0]!r}: give one of {', '.join(dict(known))}")
+    for name, entry in (pair for pair in known if pair[0] in names):
+        if entry.url:
+            print(f"{name} has nothing to pull: it is the server at {entry.url}")
+            continue
+        with showing_stages() as show:
+            pull(entry, settings.models_dir, settings.hub, show)
+        shelf = Shelf(type(entry), settings)
+        shelf.write_presets()
+        print(f"{name} is here. Serve it alone, or with a router, which can swap:")
+        print(f"  {router.command(entry, settings.models_dir)} --port {router.PORTS[entry.role]}")
+        print(f"  {router.router_command(shelf.presets)} --port {router.PORTS[entry.role]}")

@@ -1,0 +1,86 @@
+"""`status`: how every service is, and with --deep how its model does on real requests."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from system_switch.errors import InputError
+
+if TYPE_CHECKING:
+    from system_switch.models.reports import Examination
+    from system_switch.models.survey import Row
+
+SAVED_VERSION = 1
+ALONE = "Examine this model from here, with no service; implies --deep."
+
+
+def command(
+    deep: Annotated[bool, typer.Option("--deep", help="Put real requests to the models.")] = False,
+    actor: Annotated[str | None, typer.Option(metavar="NAME|URL", help=ALONE)] = None,
+    thinker: Annotated[str | None, typer.Option(metavar="NAME|URL", help=ALONE)] = None,
+    out: Annotated[Path | None, typer.Option(help="The file for --deep's exchanges.")] = None,
+) -> None:
+    """Show each service, its model, latency and last fault. Exits with 1 if one is not well."""
+    from switch_doom.roster import open_actor, open_thinker
+    from system_switch.models.examine import examine
+    from system_switch.models.remote import RemoteHost
+    from system_switch.models.settings import ModelSettings
+    from system_switch.models.survey import survey
+
+    settings = ModelSettings.load()
+    out = out or Path(time.strftime("status-%Y%m%d-%H%M%S.json"))
+    if out.exists():
+        raise InputError(f"{out} exists already")
+    found: dict[str, Examination] = {}
+    rows = [] if actor or thinker else survey(settings)
+    for row in rows:
+        _show_row(row)
+    for role, spec, check in (("actor", actor, open_actor), ("thinker", thinker, open_thinker)):
+        if spec:
+            check(spec).close()
+            found[f"{role} {spec}"] = _show_findings(
+                f"{role} {spec}", examine(role, spec, settings)
+            )
+    for row in rows if deep else ():
+        if row.service in ("actor", "thinker") and row.reached:
+            with closing(RemoteHost(row.service, row.address, settings)) as host:
+                found[host.peer] = _show_findings(host.peer, host.examine())
+    if any(examination.exchanges for examination in found.values()):
+        _save(out, found)
+    failed = any(not each.passed for examination in found.values() for each in examination.findings)
+    raise typer.Exit(int(failed or any(row.problem for row in rows)))
+
+
+def _show_row(row: "Row") -> None:
+    latency = "" if row.latency_s is None else f"{row.latency_s * 1000:,.1f} ms"
+    state = "WRONG" if row.problem else "ok"
+    print(f"{row.service:8} {row.address:21} {state:6} {latency:>11}  {row.model}".rstrip())
+    if row.problem:
+        print(f"    {row.problem}")
+    if (fault := row.last_fault) and fault.detail != row.problem:
+        print(f"    last fault, {fault.age_s:,.0f} s ago ({fault.cause}): {fault.detail}")
+    if row.last_cut:
+        print(f"    last cut: {row.last_cut}")
+
+
+def _show_findings(title: str, examination: "Examination") -> "Examination":
+    print(f"\n{title}{'' if examination.findings else ': no model server to examine'}")
+    for finding in examination.findings:
+        print(f"    {'ok' if finding.passed else 'WRONG':6} {finding.test:19} {finding.detail}")
+    return examination
+
+
+def _save(out: Path, found: dict[str, "Examination"]) -> None:
+    from msgspec import Raw
+
+    from system_switch.files import write_json
+
+    hosts = {
+        title: {"findings": each.findings, "exchanges": [Raw(text) for text in each.exchanges]}
+        for title, each in found.items()
+    }
+    write_json(out, {"version": SAVED_VERSION, "hosts": hosts})
+    print(f"\nThe exchanges are in {out}, without keys.")

@@ -1,0 +1,41 @@
+"""`swap`: change one host's model while games go on."""
+
+from contextlib import closing
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from system_switch.errors import InputError
+
+
+class Role(StrEnum):
+    ACTOR = "actor"
+    THINKER = "thinker"
+
+
+def command(
+    role: Annotated[Role, typer.Argument(help="Whose model to change.")],
+    name: Annotated[str, typer.Argument(help="A built-in, or a name in that host's catalogue.")],
+    on: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="The service, if not the settings' one.")
+    ] = None,
+) -> None:
+    """Change a host's model between two steps. If that fails, the old one stays."""
+    from switch_cli.stages import showing_stages
+    from system_switch.models.remote import RemoteHost
+    from system_switch.serving.settings import Network
+
+    if role is Role.ACTOR:
+        network = Network.load(actor_hosts=on)
+        address, *others = network.actor_hosts
+        if others:
+            raise InputError(f"choose an actor with --on: {', '.join(network.actor_hosts)}")
+    else:
+        network = Network.load(thinker_host=on)
+        address = network.thinker_host
+    with closing(RemoteHost(role, address, network)) as host:
+        with showing_stages() as show:
+            for progress in host.swap(name):
+                show(progress)
+        print(f"{host.peer} is now {host.ready().name}")
