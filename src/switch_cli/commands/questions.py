@@ -23,8 +23,11 @@ def command(
     from switch_lab.lessons import Teacher, read_lessons
     from switch_lab.offline.building import balance, census, split, write_study
     from switch_lab.tables import show
+    from system_switch.questions import Kind
 
-    test, training = split(read_lessons(runs, Teacher.ORACLE), test_share, test_map or (), seed)
+    lessons = read_lessons(runs, Teacher.ORACLE)
+    choices = [lesson for lesson in lessons if lesson.question.kind is Kind.CHOICE]
+    test, training = split(choices, test_share, test_map or (), seed)
     test = balance(test, per_category, seed)
     write_study(out, test, training)
     show([census(test, training)])

@@ -40,9 +40,13 @@ class Item(msgspec.Struct, frozen=True):
 
 
 @lru_cache(maxsize=4096)
+def verb_of(key: str) -> str:
+    """The key without its target's number."""
+    return re.sub(r"_\d+$", "", key)
+
+
 def category_of(label: str) -> str:
-    """The key without its target's number, as in `attack` for `shoot_11`."""
-    verb = re.sub(r"_\d+$", "", label)
+    verb = verb_of(label)
     return _CATEGORIES.get(verb, verb)
 
 

@@ -61,6 +61,11 @@ def read_records(path: Path) -> Records:
         found[record.i], lines[record.i] = record, line
     if not found:
         raise InputError(f"{path} holds no records")
+    spellings: dict[str, str] = {}
+    for kind, i in {record.kind: i for i, record in found.items()}.items():
+        # A mistyped kind would silently take its record out of every figure.
+        if (other := spellings.setdefault(kind.casefold().strip(" ."), kind)) != kind:
+            raise InputError(f"{path}, line {lines[i]}: the kind {kind!r} is elsewhere {other!r}")
     return Records(path, dict(sorted(found.items())), lines)
 
 

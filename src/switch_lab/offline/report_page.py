@@ -1,8 +1,9 @@
 """A study's report as a page, with the paper's Figure 1 and a plot of calibration."""
 
+import io
 from pathlib import Path
 
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -10,18 +11,33 @@ from switch_lab.offline.deferring import PERCENTS
 from switch_lab.offline.report import Report
 from switch_lab.offline.report_tables import tables
 from switch_lab.offline.study import Study
-from switch_lab.page import Plot, write_page
+from switch_lab.page import Gallery, Picture, write_page
 from system_switch.statistics.confidence import reliability
 
+STYLE = {
+    # Names come from users' files, so a dollar sign in one starts no formula.
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
 PANELS_ACROSS = 4
 BLUE, ORANGE, GREEN = (colormaps["tab10"](place) for place in range(3))
 
 
 def write_report_page(path: Path, study: Study, report: Report) -> None:
     *findings, thresholds = tables(report)
-    plots = [_calibration(study, report)]
-    plots += [_deferral(report, thinker) for thinker in list(report.thinkers)[:1]]
+    with rc_context(STYLE):  # type: ignore[arg-type]
+        plots = [_calibration(study, report)]
+        plots += [_deferral(report, thinker) for thinker in list(report.thinkers)[:1]]
     write_page(path, "Actors, their confidence and deferral", [*findings, *plots, thresholds])
+
+
+def _gallery(title: str, note: str, figure: Figure) -> Gallery:
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", bbox_inches="tight", metadata={"Date": None})
+    return Gallery(title, [Picture("", "svg+xml", image.getvalue())], note)
 
 
 def _panels(report: Report, x_label: str) -> tuple[Figure, dict[str, Axes]]:
@@ -41,7 +57,7 @@ def _panels(report: Report, x_label: str) -> tuple[Figure, dict[str, Axes]]:
     return figure, panels
 
 
-def _calibration(study: Study, report: Report) -> Plot:
+def _calibration(study: Study, report: Report) -> Gallery:
     figure, panels = _panels(report, "confidence")
     for name, axes in panels.items():
         sheet = study.actors[name]
@@ -49,10 +65,10 @@ def _calibration(study: Study, report: Report) -> Plot:
         axes.plot([0, 1], [0, 1], color="0.7", linewidth=1)
         axes.scatter(confidences, accuracies, s=6 + 400 * shares, color=BLUE, alpha=0.7)
     note = "Each dot is a bin of confidence, sized by its answers. Calibrated dots lie on the line."
-    return Plot.of("Calibration", note, figure)
+    return _gallery("Calibration", note, figure)
 
 
-def _deferral(report: Report, thinker: str) -> Plot:
+def _deferral(report: Report, thinker: str) -> Gallery:
     figure, panels = _panels(report, "deferred (%)")
     for name, axes in panels.items():
         each = report.actors[name].by_thinker[thinker]
@@ -69,4 +85,4 @@ def _deferral(report: Report, thinker: str) -> Plot:
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     note = "The actor alone is the left end, and the thinker alone the right. "
     note += "A band, where the games are known, is the 95% interval of deferring by confidence."
-    return Plot.of(f"Figure 1. Deferring to {thinker}", note, figure)
+    return _gallery(f"Figure 1. Deferring to {thinker}", note, figure)

@@ -107,7 +107,10 @@ def test_flips_count_the_answers_that_change_with_the_order(tmp_path):
 
 
 def test_a_file_as_people_save_it_gives_the_same_result(tmp_path):
-    lines = [json.dumps({"note": "x", **dict(reversed(each.items()))}) for each in RECORDS[::-1]]
+    lines = [
+        json.dumps({"note": "x", **dict(reversed(each.items())), "i": float(each["i"])})
+        for each in RECORDS[::-1]
+    ]
     (tmp_path / "a.jsonl").write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))
     clean = write_lines(tmp_path / "clean/a.jsonl", RECORDS)
     assert figures(tmp_path / "a.jsonl") == figures(clean)
@@ -119,6 +122,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(tmp_path):
         (json.dumps(RECORDS[2])[:-9], "truncated"),
         (json.dumps(RECORDS[1]), "was answered in line 2"),
         (json.dumps({**RECORDS[2], "conf": 1.5}), "conf"),
+        (json.dumps({**RECORDS[2], "kind": "Command"}), "is elsewhere 'command'"),
         (json.dumps({**RECORDS[2], "conf": None}), "needs `conf`"),
         (json.dumps({**RECORDS[2], "right": not RECORDS[2]["right"]}), "contradicts"),
         (json.dumps({**RECORDS[2], "i": 999}), "test.json has 240"),

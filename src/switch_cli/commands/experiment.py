@@ -1,0 +1,91 @@
+"""`system-switch experiment`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from system_switch.errors import InputError
+
+SOME_CRASHED = 1
+
+
+def command(
+    file: Annotated[Path | None, typer.Argument(help="The experiment, in TOML.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Its folder. [default: runs/FILE]")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Games at once here. [default: the cores]")
+    ] = None,
+    referee: Annotated[
+        Path | None, typer.Option(help="A Python script that confirms an exit from its inputs.")
+    ] = None,
+    variant: Annotated[list[str] | None, typer.Option(help="Only this variant.")] = None,
+    map: Annotated[list[str] | None, typer.Option(help="Only this map.")] = None,
+    seed: Annotated[list[int] | None, typer.Option(help="Only this seed.")] = None,
+    play: Annotated[
+        bool, typer.Option(help="Play, or only report the games that are there.")
+    ] = True,
+    share: Annotated[
+        bool, typer.Option("--share", help="Have the LAN's workers play the games.")
+    ] = False,
+    work: Annotated[
+        bool, typer.Option("--work", help="Be such a worker, until stopped. Takes no file.")
+    ] = False,
+    redis: Annotated[
+        str | None, typer.Option(metavar="URL", help="The queue's Redis. [default: the gate's]")
+    ] = None,
+) -> None:
+    """Play variants x maps x seeds, and report. Run it again to resume."""
+    from switch_lab.experiment.design import read_design
+    from switch_lab.experiment.hosts import Hosts, ThisHost
+    from switch_lab.experiment.running import run_experiment
+    from switch_lab.experiment.store import Store, read_result
+    from switch_lab.progress import progress_bar
+
+    if work and file is None:
+        return _work(redis, workers)
+    if work or file is None:
+        raise InputError("give either an experiment's file or --work")
+    if referee and not referee.is_file():
+        raise InputError(f"no referee script {referee}")
+    design = read_design(file).only(variant or (), map or (), seed or ())
+    folder = out or Path("runs", file.stem)
+    if play:
+        hosts: Hosts = ThisHost(workers)
+        if share or redis:
+            from switch_lab.experiment.lan import LanHosts
+
+            hosts = LanHosts(_redis_url(redis))
+        with closing(hosts), closing(Store(folder)) as store, progress_bar() as progress:
+            results = run_experiment(design, store, hosts, progress, referee)
+    else:
+        results = list(filter(None, (read_result(folder, trial) for trial in design.trials)))
+        if not results:
+            raise InputError(f"{folder} holds no game of this experiment")
+
+    from switch_lab.experiment.report import publish
+
+    publish(design, results, folder)
+    if any(result.crash for result in results):
+        raise typer.Exit(SOME_CRASHED)
+    return None
+
+
+def _redis_url(given: str | None) -> str:
+    from system_switch.serving.settings import Network
+
+    return given or Network.load().redis_url
+
+
+def _work(redis: str | None, workers: int | None) -> None:
+    from switch_lab.experiment.lan import Worker
+    from switch_lab.experiment.results import Result
+    from system_switch.serving.server import wait_for_signal
+
+    def tell(result: Result) -> None:
+        print(f"{result.trial.name}: {result.outcome}", flush=True)
+
+    with closing(Worker(_redis_url(redis), workers, tell)):
+        print("Waiting for games.", flush=True)
+        wait_for_signal()

@@ -1,0 +1,1 @@
+"""The closed loop: variants, maps and seeds played on all cores or over a LAN, and the report."""

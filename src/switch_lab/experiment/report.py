@@ -1,0 +1,219 @@
+"""An experiment's results as tables: by variant, against the baseline, and by map."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, median_high, stdev
+
+from scipy.special import stdtrit
+
+from switch_doom.game.summary import Summary
+from switch_lab.experiment.design import Design
+from switch_lab.experiment.paths import path_maps
+from switch_lab.experiment.results import Result
+from switch_lab.page import write_page
+from switch_lab.tables import MISSING, Table, figure, markdown, show
+from system_switch.files import write_whole
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    of: Callable[[Summary], float]
+    form: str = ".1f"
+
+
+EXITS = Column("exits", lambda game: game.exited, ".0%")
+SECONDS = Column("game s", lambda game: game.game_seconds, ".0f")
+KILLS = Column("kills", lambda game: game.kills)
+DEATHS = Column("deaths", lambda game: game.deaths)
+CELLS = Column("cells", lambda game: game.cells, ".0f")
+DOORS = Column("doors", lambda game: game.doors)
+CLOSEST = Column("closest m", lambda game: math.nan if game.closest_m is None else game.closest_m)
+THOUGHTS = Column("thoughts", lambda game: game.thoughts)
+GUIDED = Column("guided", lambda game: game.guided, ".0%")
+TABLE_4 = (KILLS, DEATHS, CELLS, DOORS, CLOSEST, THOUGHTS, GUIDED)
+PAIRED = (EXITS, SECONDS, KILLS, DEATHS, CELLS, DOORS)
+
+
+def publish(design: Design, results: Sequence[Result], folder: Path) -> None:
+    """Prints the tables, and leaves them in the experiment's folder as Markdown and as a page."""
+    found = tables(design, results)
+    show(found)
+    write_whole(folder / "report.md", markdown(found).encode())
+    write_page(folder / "report.html", design.title, [*found, *path_maps(results, folder)])
+    print(f"With a map of each game's path: {folder / 'report.html'}")
+
+
+def tables(design: Design, results: Sequence[Result]) -> list[Table]:
+    grouped = _grouped(results, lambda result: result.trial.variant)
+    variants = {name: grouped[name] for name in design.variants if name in grouped}
+    found = [_outcomes(variants), _behaviour(variants), _paired(variants, design.baseline)]
+    if len({result.trial.settings.map for result in results}) > 1:
+        found += [_by_map(name, own) for name, own in variants.items()]
+    crashes = [[result.trial.name, result.crash] for result in results if result.crash]
+    note = "They count in no figure. Running the experiment again plays them again."
+    found.append(Table("Crashed games", ["game", "cause"], crashes, note))
+    return [table.without_empty_columns() for table in found if table.rows]
+
+
+def _grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[key(result)].append(result)
+    return groups
+
+
+def _per_map(results: Iterable[Result]) -> dict[str, list[Result]]:
+    return _grouped(results, lambda result: result.trial.settings.map)
+
+
+def _played(results: Iterable[Result]) -> list[Summary]:
+    return [result.summary for result in results if not result.crash]
+
+
+def _mean(games: Sequence[Summary], column: Column) -> str:
+    return figure(fmean(map(column.of, games)), column.form) if games else MISSING
+
+
+def _time_to_exit(games: Sequence[Summary]) -> str:
+    times = [game.game_seconds for game in games if game.exited]
+    return figure(fmean(times), ".1f") if times else MISSING
+
+
+def _exits(games: Sequence[Summary]) -> str:
+    return f"{sum(game.exited for game in games)}/{len(games)}"
+
+
+def _outcomes(variants: dict[str, list[Result]]) -> Table:
+    rows = []
+    for name, results in variants.items():
+        games, maps = _played(results), _per_map(results).values()
+        finished = sum(2 * sum(result.exited for result in own) > len(own) for own in maps)
+        rows.append(
+            [
+                name,
+                ", ".join(sorted({each for game in games for each in game.actors}))
+                or results[0].trial.actor,
+                ", ".join(sorted({each for game in games for each in game.thinkers}))
+                or results[0].trial.thinker,
+                results[0].trial.settings.preset,
+                _exits(games),
+                f"{finished}/{len(maps)}" if len(maps) > 1 else MISSING,
+                _time_to_exit(games),
+                str(len(results) - len(games) or MISSING),
+                str(sum(game.faults for game in games) or MISSING),
+            ]
+        )
+    every = [result for results in variants.values() for result in results]
+    minutes = sum(game.game_seconds for game in _played(every)) / 60
+    exits = [result.confirmed for result in every if result.exited]
+    return Table(
+        "Exits",
+        [
+            "variant",
+            "actor",
+            "thinker",
+            "preset",
+            "exits",
+            "maps",
+            "to exit s",
+            "crashed",
+            "faults",
+        ],
+        rows,
+        f"{len(every)} games, {minutes:.1f} minutes of play. A referee confirmed {sum(exits)} of "
+        f"the {len(exits)} exits. A map counts when more than half of its seeds are finished.",
+    )
+
+
+def _behaviour(variants: dict[str, list[Result]]) -> Table:
+    rows = []
+    for name, results in variants.items():
+        games = _played(results)
+        ages = [game.plan_age_s for game in games if game.plan_age_s is not None]
+        busy = sum(game.thinker_busy * game.game_seconds for game in games)
+        seconds = sum(game.game_seconds for game in games)
+        choices = sum((Counter(r.first_commands) for r in results if not r.crash), Counter[str]())
+        top = [f"{verb} ({count / choices.total():.0%})" for verb, count in choices.most_common(1)]
+        rows.append(
+            [
+                name,
+                *(_mean(games, column) for column in TABLE_4),
+                figure(median_high(ages), ".1f") if ages else MISSING,
+                figure(busy / seconds, ".0%") if busy else MISSING,
+                *(top or [MISSING]),
+            ]
+        )
+    return Table(
+        "Means for a game",
+        ["variant", *(column.name for column in TABLE_4), "plan age s", "load", "top choice"],
+        rows,
+        "Plan age: the age of a plan's scene when it came into force; a median of medians. "
+        "Load: the share of game time spent thinking.",
+    )
+
+
+def paired_difference(
+    results: Sequence[Result], baseline: Sequence[Result], column: Column
+) -> tuple[float, tuple[float, float] | None] | None:
+    """The mean difference between games of one map and seed, with Student's 95% interval.
+
+    Games of one map are alike, so with several maps a map's mean is the unit.
+    """
+
+    def keyed(some: Sequence[Result]) -> dict[tuple[str, int], float]:
+        games = ((result.trial.settings, _played([result])) for result in some)
+        return {(each.map, each.seed): column.of(played[0]) for each, played in games if played}
+
+    ours, theirs = keyed(results), keyed(baseline)
+    by_map = defaultdict(list)
+    for key in sorted(ours.keys() & theirs.keys()):
+        by_map[key[0]].append(ours[key] - theirs[key])
+    if not by_map:
+        return None
+    units = list(map(fmean, by_map.values())) if len(by_map) > 1 else next(iter(by_map.values()))
+    if len(units) < 2:
+        return units[0], None
+    middle, margin = (
+        fmean(units),
+        float(stdtrit(len(units) - 1, 0.975)) * stdev(units) / len(units) ** 0.5,
+    )
+    return middle, (middle - margin, middle + margin)
+
+
+def _paired(variants: dict[str, list[Result]], baseline: str) -> Table:
+    def cell(results: Sequence[Result], column: Column) -> str:
+        found = paired_difference(results, variants.get(baseline, ()), column)
+        return figure(found[0], f"+{column.form}", found[1]) if found else MISSING
+
+    rows = [
+        [name, *(cell(results, column) for column in PAIRED)]
+        for name, results in variants.items()
+        if name != baseline and baseline in variants
+    ]
+    return Table(
+        f"Differences from {baseline}",
+        ["variant", *(column.name for column in PAIRED)],
+        rows,
+        "Games are paired by map and seed. Brackets are 95% intervals (Student's t) over the maps, "
+        "or over the seeds of a single map.",
+    )
+
+
+def _by_map(variant: str, results: Sequence[Result]) -> Table:
+    rows = []
+    for name, own in _per_map(results).items():
+        games = _played(own)
+        causes = Counter(
+            "crashed" if result.crash else result.summary.cause
+            for result in own
+            if not result.exited
+        )
+        told = (f"{cause} ({n})" if n > 1 else cause for cause, n in causes.most_common())
+        figures = (_exits(games), _time_to_exit(games), _mean(games, DEATHS), _mean(games, GUIDED))
+        rows.append([name, *figures, "; ".join(told) or MISSING])
+    columns = ["map", "finished", "to exit s", "deaths", "guided", "why unfinished"]
+    return Table(f"{variant}, map by map", columns, rows)

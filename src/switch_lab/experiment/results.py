@@ -1,0 +1,81 @@
+"""What came of one game, and playing it to find out."""
+
+import traceback
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from switch_doom.game.summary import Summary
+from switch_doom.roster import open_actor, open_thinker
+from switch_lab.experiment.design import Trial
+from switch_lab.offline.items import verb_of
+from system_switch.errors import Cause, InputError, ModelError
+from system_switch.events import Arrival, Fault
+from system_switch.steps import Ending
+from system_switch.trace import Record
+
+FORMAT_VERSION = 1
+PLAYED_OUT = ("exit", "time_limit")
+# A game during which a model was away says nothing of that model, won or lost.
+OUTAGES = (Cause.UNREACHABLE, Cause.LOADING)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    trial: Trial
+    summary: Summary = field(default_factory=Summary)
+    # How many thoughts began their plan with each verb.
+    first_commands: dict[str, int] = field(default_factory=dict)
+    # Why the game counts as neither won nor lost. Empty if it was played out.
+    crash: str = ""
+    # Whether a referee has confirmed its exit.
+    confirmed: bool = False
+    version: Annotated[int, Meta(le=FORMAT_VERSION)] = FORMAT_VERSION
+
+    @property
+    def exited(self) -> bool:
+        return self.summary.exited and not self.crash
+
+    @property
+    def outcome(self) -> str:
+        if self.crash:
+            return f"crashed: {self.crash}"
+        game = self.summary
+        end = f"exit in {game.game_seconds:.1f} s" if game.exited else f"unfinished: {game.cause}"
+        return f"{end}, deaths {game.deaths}"
+
+
+def play_trial(trial: Trial, folder: Path) -> Result:
+    # Only a player's process needs the engine.
+    from switch_doom.game.local import play_locally
+
+    verbs: dict[float, str] = {}
+    troubles: list[str] = []
+
+    def watch(record: Record) -> None:
+        match record:
+            case Arrival() if record.thought.plan.commands:
+                verbs[record.opened] = verb_of(record.thought.plan.commands[0])
+            case Fault() if record.cause in OUTAGES and record.service in ("actor", "thinker"):
+                troubles.append(f"the {record.service} was away: {record.detail}")
+            case Ending() if record.reason not in PLAYED_OUT:
+                troubles.append(f"{record.reason} {record.detail}".strip())
+
+    try:
+        with (
+            closing(open_actor(trial.actor)) as actor,
+            closing(open_thinker(trial.thinker)) as thinker,
+        ):
+            actor.ready()
+            thinker.ready()
+            summary = play_locally(trial.settings, actor, thinker, folder, watch=watch)
+    except (InputError, ModelError) as error:
+        return Result(trial, crash=str(error))
+    except Exception as error:
+        traceback.print_exc()
+        return Result(trial, crash=f"{type(error).__name__}: {error}")
+    return Result(trial, summary, dict(Counter(verbs.values())), "".join(troubles[:1]))
