@@ -37,14 +37,16 @@ proto-baseline: dev
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-header --no-annotate
 # Playing and serving need none of these, so `make play` and the image leave them out.
-LAB_ONLY := av dramatiq matplotlib scikit-learn
+LAB_ONLY := av dramatiq joblib matplotlib scikit-learn threadpoolctl
 pins:
 	$(COMPILE) --extra dev -o requirements-dev.txt $(ARGS)
 	printf '%s\n' $(LAB_ONLY) | \
 		$(COMPILE) --constraint requirements-dev.txt --excludes - -o requirements.txt
 
-redis:
+# The link lets `system-switch up` find it outside make.
+redis: | $(BIN)/python
 	@tools/programs.sh redis-server redis-server redis-server
+	@[ ! -e .tools/bin/redis-server ] || ln -sf ../../.tools/bin/redis-server $(BIN)/
 
 install: .venv/installed
 dev: .venv/installed-dev

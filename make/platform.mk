@@ -1,0 +1,45 @@
+.PHONY: up dashboards test-lan test-image test-docker test-install test-services bench-soak
+
+LONG := $(BIN)/pytest -m long --timeout 3600 -s
+GET := @tools/programs.sh
+
+up: install redis
+	$(BIN)/system-switch up $(ARGS)
+
+dashboards: dev
+	$(BIN)/python deploy/grafana/build.py
+
+# Real time through `up` and `play --on`, and a call that is silent for a minute.
+test-services: dev redis
+	$(LONG) tests/switch_cli/test_services.py tests/system_switch/serving $(ARGS)
+
+# A fresh clone, a wheel and a git URL, each in an environment of its own. Tests what is committed.
+test-install: dev
+	$(LONG) tests/test_install.py $(ARGS)
+
+# Needs root. All of it happens in namespaces of its own, which end with it.
+test-lan: dev redis
+	$(GET) docker-compose - docker-compose
+	$(GET) prometheus prometheus -
+	$(GET) promtool prometheus -
+	$(GET) bwrap bubblewrap bubblewrap
+	$(GET) ip iproute2 -
+	$(GET) ss iproute2 -
+	$(GET) nft nftables -
+	$(GET) curl curl -
+	$(GET) wget wget -
+	$(GET) redis-cli redis-tools redis-server
+	mkdir -p /run/netns
+	unshare --net --mount --pid --fork --mount-proc --kill-child sh -c \
+		'mount -t tmpfs none /run/netns && $(LONG) tests/lan $(ARGS); exit $$?'
+
+# Needs root, buildah and debootstrap.
+test-image: dev
+	$(LONG) tests/deploy/test_image.py $(ARGS)
+
+# Needs a Docker engine, and the ports of a stack that is not running.
+test-docker: dev
+	$(LONG) tests/deploy/test_docker.py $(ARGS)
+
+bench-soak: dev redis
+	$(BIN)/python benchmarks/soak.py $(ARGS)

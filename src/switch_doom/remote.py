@@ -1,7 +1,10 @@
 """The game service's client. Every call raises `ModelError` and nothing else."""
 
+from collections.abc import Iterator
 from threading import Lock
 
+import switch_doom.facts  # noqa: F401  (teaches `wire` the facts of a scene)
+from switch_doom.game.settings import GameSettings
 from switch_doom.v1 import game_pb2
 from switch_doom.v1.game_pb2_grpc import GameServiceStub
 from system_switch import wire
@@ -12,6 +15,8 @@ from system_switch.stream import Terms
 from system_switch.thinker import Scene
 
 TIMEOUT_S = 10.0
+# Starting asks every other service, and analyses the level.
+START_TIMEOUT_S = 120.0
 MAX_ORIGINS = 64
 
 
@@ -20,6 +25,22 @@ class RemoteGames:
         self._peer = f"the game service at {address}"
         self._channel = open_channel(address, network)
         self._stub = GameServiceStub(self._channel)
+
+    def start(self, settings: GameSettings, actor: str = "", thinker: str = "") -> str:
+        """The new game's name. `actor` and `thinker` are what the hosts are expected to run."""
+        request = game_pb2.StartGameRequest(
+            settings=wire.encode(settings, game_pb2.GameSettings), actor=actor, thinker=thinker
+        )
+        with calling(self._peer):
+            return self._stub.StartGame(request, timeout=START_TIMEOUT_S).game
+
+    def stop(self, game: str) -> None:
+        with calling(self._peer):
+            self._stub.StopGame(game_pb2.StopGameRequest(game=game), timeout=TIMEOUT_S)
+
+    def status(self) -> game_pb2.GetStatusResponse:
+        with calling(self._peer):
+            return self._stub.GetStatus(game_pb2.GetStatusRequest(), timeout=TIMEOUT_S)
 
     def scene(self, game: str) -> Scene:
         with calling(self._peer):
@@ -30,6 +51,38 @@ class RemoteGames:
         request = game_pb2.GetLevelRequest(level_id=level_id)
         with calling(self._peer):
             return self._stub.GetLevel(request, timeout=TIMEOUT_S).level
+
+    def snapshot(self, game: str) -> game_pb2.Snapshot:
+        request = game_pb2.GetSnapshotRequest(game=game)
+        with calling(self._peer):
+            return self._stub.GetSnapshot(request, timeout=TIMEOUT_S).snapshot
+
+    def runs(self) -> Iterator[game_pb2.Run]:
+        """Newest first."""
+        request = game_pb2.ListRunsRequest()
+        while True:
+            with calling(self._peer):
+                page = self._stub.ListRuns(request, timeout=TIMEOUT_S)
+            yield from page.runs
+            if not page.more:
+                return
+            request.before = page.runs[-1].name
+
+    def files(self, run: str) -> list[str]:
+        request = game_pb2.ListFilesRequest(run=run)
+        with calling(self._peer):
+            return list(self._stub.ListFiles(request, timeout=TIMEOUT_S).files)
+
+    def read(self, run: str, file: str, offset: int = 0, follow: bool = False) -> Iterator[bytes]:
+        """The file in pieces. With `follow`, also what is appended until the game is over."""
+        request = game_pb2.ReadFileRequest(run=run, file=file, offset=offset, follow=follow)
+        with calling(self._peer):
+            call = self._stub.ReadFile(request)
+            try:
+                for reply in call:
+                    yield reply.piece
+            finally:
+                call.cancel()
 
     def close(self) -> None:
         self._channel.close()

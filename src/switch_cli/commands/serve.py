@@ -17,9 +17,15 @@ class Service(StrEnum):
     CARDS = "cards"
 
 
-def command(service: Annotated[Service, typer.Argument(help="The service to run.")]) -> None:
+def command(
+    service: Annotated[Service, typer.Argument(help="The service to run.")],
+    quiet: Annotated[bool, typer.Option("--quiet", help="Log only what goes wrong.")] = False,
+) -> None:
     """Run one service until it is stopped, as compose does."""
-    logging.getLogger().setLevel(logging.INFO)
+    from switch_cli.settings import check_settings_file
+
+    check_settings_file()
+    logging.getLogger().setLevel(logging.WARNING if quiet else logging.INFO)
     # httpx would log every request to a model.
     logging.getLogger("httpx").setLevel(logging.WARNING)
     module = "system_switch.serving.cards" if service is Service.CARDS else f"switch_{service}.main"

@@ -34,6 +34,21 @@ class GameServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.StartGame = channel.unary_unary(
+                '/switch_doom.v1.GameService/StartGame',
+                request_serializer=switch__doom_dot_v1_dot_game__pb2.StartGameRequest.SerializeToString,
+                response_deserializer=switch__doom_dot_v1_dot_game__pb2.StartGameResponse.FromString,
+                _registered_method=True)
+        self.StopGame = channel.unary_unary(
+                '/switch_doom.v1.GameService/StopGame',
+                request_serializer=switch__doom_dot_v1_dot_game__pb2.StopGameRequest.SerializeToString,
+                response_deserializer=switch__doom_dot_v1_dot_game__pb2.StopGameResponse.FromString,
+                _registered_method=True)
+        self.GetStatus = channel.unary_unary(
+                '/switch_doom.v1.GameService/GetStatus',
+                request_serializer=switch__doom_dot_v1_dot_game__pb2.GetStatusRequest.SerializeToString,
+                response_deserializer=switch__doom_dot_v1_dot_game__pb2.GetStatusResponse.FromString,
+                _registered_method=True)
         self.GetScene = channel.unary_unary(
                 '/switch_doom.v1.GameService/GetScene',
                 request_serializer=switch__doom_dot_v1_dot_game__pb2.GetSceneRequest.SerializeToString,
@@ -44,10 +59,51 @@ class GameServiceStub:
                 request_serializer=switch__doom_dot_v1_dot_game__pb2.GetLevelRequest.SerializeToString,
                 response_deserializer=switch__doom_dot_v1_dot_game__pb2.GetLevelResponse.FromString,
                 _registered_method=True)
+        self.GetSnapshot = channel.unary_unary(
+                '/switch_doom.v1.GameService/GetSnapshot',
+                request_serializer=switch__doom_dot_v1_dot_game__pb2.GetSnapshotRequest.SerializeToString,
+                response_deserializer=switch__doom_dot_v1_dot_game__pb2.GetSnapshotResponse.FromString,
+                _registered_method=True)
+        self.ListRuns = channel.unary_unary(
+                '/switch_doom.v1.GameService/ListRuns',
+                request_serializer=switch__doom_dot_v1_dot_game__pb2.ListRunsRequest.SerializeToString,
+                response_deserializer=switch__doom_dot_v1_dot_game__pb2.ListRunsResponse.FromString,
+                _registered_method=True)
+        self.ListFiles = channel.unary_unary(
+                '/switch_doom.v1.GameService/ListFiles',
+                request_serializer=switch__doom_dot_v1_dot_game__pb2.ListFilesRequest.SerializeToString,
+                response_deserializer=switch__doom_dot_v1_dot_game__pb2.ListFilesResponse.FromString,
+                _registered_method=True)
+        self.ReadFile = channel.unary_stream(
+                '/switch_doom.v1.GameService/ReadFile',
+                request_serializer=switch__doom_dot_v1_dot_game__pb2.ReadFileRequest.SerializeToString,
+                response_deserializer=switch__doom_dot_v1_dot_game__pb2.ReadFileResponse.FromString,
+                _registered_method=True)
 
 
 class GameServiceServicer:
     """Missing associated documentation comment in .proto file."""
+
+    def StartGame(self, request, context):
+        """Returns once the game runs; it then goes on without the caller. Fails, and leaves no run, on
+        bad settings, when a service that the game needs is not ready, and at the storage cap.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StopGame(self, request, context):
+        """Returns once the run is complete. Stopping a game that is over does nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetStatus(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def GetScene(self, request, context):
         """What a running game looks like now. The gate asks once for each opening.
@@ -63,9 +119,51 @@ class GameServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetSnapshot(self, request, context):
+        """What a viewer sees of a running game. Each call draws and encodes one frame, between two tics.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRuns(self, request, context):
+        """Newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListFiles(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadFile(self, request, context):
+        """One file of a run, in pieces.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GameServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'StartGame': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartGame,
+                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.StartGameRequest.FromString,
+                    response_serializer=switch__doom_dot_v1_dot_game__pb2.StartGameResponse.SerializeToString,
+            ),
+            'StopGame': grpc.unary_unary_rpc_method_handler(
+                    servicer.StopGame,
+                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.StopGameRequest.FromString,
+                    response_serializer=switch__doom_dot_v1_dot_game__pb2.StopGameResponse.SerializeToString,
+            ),
+            'GetStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStatus,
+                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.GetStatusRequest.FromString,
+                    response_serializer=switch__doom_dot_v1_dot_game__pb2.GetStatusResponse.SerializeToString,
+            ),
             'GetScene': grpc.unary_unary_rpc_method_handler(
                     servicer.GetScene,
                     request_deserializer=switch__doom_dot_v1_dot_game__pb2.GetSceneRequest.FromString,
@@ -75,6 +173,26 @@ def add_GameServiceServicer_to_server(servicer, server):
                     servicer.GetLevel,
                     request_deserializer=switch__doom_dot_v1_dot_game__pb2.GetLevelRequest.FromString,
                     response_serializer=switch__doom_dot_v1_dot_game__pb2.GetLevelResponse.SerializeToString,
+            ),
+            'GetSnapshot': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSnapshot,
+                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.GetSnapshotRequest.FromString,
+                    response_serializer=switch__doom_dot_v1_dot_game__pb2.GetSnapshotResponse.SerializeToString,
+            ),
+            'ListRuns': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRuns,
+                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.ListRunsRequest.FromString,
+                    response_serializer=switch__doom_dot_v1_dot_game__pb2.ListRunsResponse.SerializeToString,
+            ),
+            'ListFiles': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListFiles,
+                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.ListFilesRequest.FromString,
+                    response_serializer=switch__doom_dot_v1_dot_game__pb2.ListFilesResponse.SerializeToString,
+            ),
+            'ReadFile': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadFile,
+                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.ReadFileRequest.FromString,
+                    response_serializer=switch__doom_dot_v1_dot_game__pb2.ReadFileResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -86,6 +204,87 @@ def add_GameServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class GameService:
     """Missing associated documentation comment in .proto file."""
+
+    @staticmethod
+    def StartGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/switch_doom.v1.GameService/StartGame',
+            switch__doom_dot_v1_dot_game__pb2.StartGameRequest.SerializeToString,
+            switch__doom_dot_v1_dot_game__pb2.StartGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StopGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/switch_doom.v1.GameService/StopGame',
+            switch__doom_dot_v1_dot_game__pb2.StopGameRequest.SerializeToString,
+            switch__doom_dot_v1_dot_game__pb2.StopGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/switch_doom.v1.GameService/GetStatus',
+            switch__doom_dot_v1_dot_game__pb2.GetStatusRequest.SerializeToString,
+            switch__doom_dot_v1_dot_game__pb2.GetStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def GetScene(request,
@@ -131,6 +330,114 @@ class GameService:
             '/switch_doom.v1.GameService/GetLevel',
             switch__doom_dot_v1_dot_game__pb2.GetLevelRequest.SerializeToString,
             switch__doom_dot_v1_dot_game__pb2.GetLevelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSnapshot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/switch_doom.v1.GameService/GetSnapshot',
+            switch__doom_dot_v1_dot_game__pb2.GetSnapshotRequest.SerializeToString,
+            switch__doom_dot_v1_dot_game__pb2.GetSnapshotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/switch_doom.v1.GameService/ListRuns',
+            switch__doom_dot_v1_dot_game__pb2.ListRunsRequest.SerializeToString,
+            switch__doom_dot_v1_dot_game__pb2.ListRunsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFiles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/switch_doom.v1.GameService/ListFiles',
+            switch__doom_dot_v1_dot_game__pb2.ListFilesRequest.SerializeToString,
+            switch__doom_dot_v1_dot_game__pb2.ListFilesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadFile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/switch_doom.v1.GameService/ReadFile',
+            switch__doom_dot_v1_dot_game__pb2.ReadFileRequest.SerializeToString,
+            switch__doom_dot_v1_dot_game__pb2.ReadFileResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,0 +1,98 @@
+"""The games that run here, each on a thread of its own."""
+
+import logging
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from threading import Lock
+
+from switch_doom.game.loop import Game
+from switch_doom.game.settings import GameSettings, check
+from switch_doom.game.summary import Summary
+from switch_game.metrics import Metrics
+from switch_game.peers import Peers
+from switch_game.runs import Runs, fresh_name
+from switch_game.settings import GameServiceSettings
+from switch_game.wads import located
+from system_switch.errors import Cause, InputError, ModelError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Playing:
+    game: Game
+    # Done once the run is complete.
+    summary: Future[Summary]
+
+    def over(self, within_s: float | None) -> bool:
+        return bool(wait([self.summary], within_s).done)
+
+
+class Games:
+    def __init__(
+        self, settings: GameServiceSettings, peers: Peers, runs: Runs, metrics: Metrics
+    ) -> None:
+        self._settings, self._peers, self._runs, self._metrics = settings, peers, runs, metrics
+        self._pool = ThreadPoolExecutor(settings.max_games, "game")
+        self._playing: dict[str, Playing] = {}
+        # One game starts at a time, and readers never wait for it.
+        self._starting = Lock()
+        self._closed = False
+        # Where the gate and the thinker reach this service.
+        self.origin = settings.game_host
+
+    def checked(self, settings: GameSettings) -> GameSettings:
+        return check(located(settings, self._settings.wads_dir))
+
+    def start(self, settings: GameSettings, actor: str = "", thinker: str = "") -> Playing:
+        """Raises `InputError` or `ModelError` before anything is written."""
+        settings = self.checked(settings)
+        self._peers.check(actor, thinker)
+        with self._starting:
+            if self._closed:
+                raise ModelError(Cause.UNREACHABLE, "it is shutting down")
+            running = self.running()
+            if len(running) >= self._settings.max_games:
+                raise ModelError(Cause.BUSY, f"{len(running)} games are running: SWITCH_MAX_GAMES")
+            self._runs.make_room(running)
+            name = fresh_name(settings.map, settings.seed)
+            game = Game(
+                *(settings, self._peers.actor, self._peers.stream, self._runs.folder / name),
+                game_id=name,
+                origin=self.origin,
+                watch=self._metrics.watch,
+                wording=self._settings.wording,
+            )
+            playing = Playing(game, Future())
+            self._playing[name] = playing
+            self._pool.submit(self._play, playing)
+        return playing
+
+    def running(self) -> dict[str, Playing]:
+        return self._playing.copy()
+
+    def named(self, name: str) -> Game:
+        if not (playing := self._playing.get(name)):
+            raise InputError(f"no game named {name!r} is running")
+        return playing.game
+
+    def close(self) -> None:
+        """Every run is complete when this returns."""
+        with self._starting:
+            self._closed = True
+        for playing in self.running().values():
+            playing.game.stop()
+        self._pool.shutdown()
+
+    def _play(self, playing: Playing) -> None:
+        game = playing.game
+        self._metrics.begin(game)
+        try:
+            game.play()
+        except Exception:
+            log.exception("%s crashed", game.id)
+        summary = game.progress()
+        log.info("%s ended after %.0f s: %s", game.id, summary.game_seconds, summary.reason)
+        self._metrics.end(game)
+        del self._playing[game.id]
+        playing.summary.set_result(summary)

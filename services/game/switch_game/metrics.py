@@ -1,0 +1,89 @@
+"""The game service's metrics."""
+
+from collections import Counter
+from collections.abc import Iterator
+from threading import Lock
+
+import prometheus_client as prometheus
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
+
+from switch_doom.game.loop import Game
+from switch_doom.game.summary import Summary
+from system_switch.errors import Cause
+from system_switch.events import Ack, Fault
+from system_switch.steps import Step
+from system_switch.stream import Notice
+from system_switch.trace import Record
+
+STEP_BUCKETS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.5, 1, 2)
+SERVICES = ("actor", "thinker", "gate", "redis")
+TOTALS = {
+    "games": "Games that have ended.",
+    "exits": "Games that ended at the exit.",
+    "deaths": "Lives lost.",
+    "tics": "Tics played.",
+    "late_tics": "Tics that began more than one tic after they were due.",
+}
+
+
+def _totals(summary: Summary) -> Counter[str]:
+    return Counter(
+        games=bool(summary.reason),
+        exits=summary.exited,
+        deaths=summary.deaths,
+        tics=summary.tics,
+        late_tics=summary.late_tics,
+    )
+
+
+class Metrics(Collector):
+    """Totals are read from the games when scraped, so that counting costs a tic nothing."""
+
+    def __init__(self, registry: prometheus.CollectorRegistry) -> None:
+        self._playing: dict[str, Game] = {}
+        self._finished: Counter[str] = Counter()
+        self._lock = Lock()
+        self._steps = prometheus.Histogram(
+            "switch_game_step_seconds",
+            "From asking the actor to holding its answer.",
+            buckets=STEP_BUCKETS_S,
+            registry=registry,
+        )
+        self._faults = prometheus.Counter(
+            "switch_game_faults", "Faults in traces.", ["service"], registry=registry
+        )
+        for service in SERVICES:
+            self._faults.labels(service)
+        self._acknowledged = prometheus.Counter(
+            "switch_game_acknowledged", "Posts that the gate has answered.", registry=registry
+        )
+        running = prometheus.Gauge("switch_game_running", "Games being played.", registry=registry)
+        running.set_function(lambda: len(self._playing))
+        registry.register(self)
+
+    def begin(self, game: Game) -> None:
+        with self._lock:
+            self._playing[game.id] = game
+
+    def end(self, game: Game) -> None:
+        with self._lock:
+            self._finished += _totals(self._playing.pop(game.id).progress())
+
+    def watch(self, record: Record) -> None:
+        if isinstance(record, Step) and record.reply:
+            self._steps.observe(record.step_ms / 1000)
+        elif isinstance(record, Fault) and record.cause is not Cause.CANCELLED:
+            self._faults.labels(record.service if record.service in SERVICES else "other").inc()
+
+    def hear(self, notice: Notice) -> None:
+        if isinstance(notice.body, Ack) and notice.game in self._playing:
+            self._acknowledged.inc()
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        with self._lock:
+            totals = sum(
+                (_totals(game.progress()) for game in self._playing.values()), self._finished
+            )
+        for name, meaning in TOTALS.items():
+            yield CounterMetricFamily(f"switch_game_{name}", meaning, totals[name])

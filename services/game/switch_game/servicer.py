@@ -1,0 +1,106 @@
+"""The game service's gRPC calls."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import grpc
+
+from switch_doom.game.settings import GameSettings
+from switch_doom.game.summary import SUMMARY_FILE
+from switch_doom.v1 import game_pb2 as pb
+from switch_doom.v1.game_pb2_grpc import GameServiceServicer
+from switch_game.games import Games
+from switch_game.playlist import Playlist
+from switch_game.runs import Runs
+from switch_game.settings import GameServiceSettings
+from switch_game.wads import offered
+from system_switch import wire
+from system_switch.errors import InputError
+from system_switch.serving.status import received
+from system_switch.trace import TRACE_FILE
+from system_switch.v1.thinker_pb2 import Scene
+
+PAGE_RUNS = 1000
+# A page of these stays under the size limit of a message.
+PREVIEW_BYTES = 4000
+PIECE_BYTES = 2**20
+FOLLOW_PERIOD_S = 0.05
+Context = grpc.ServicerContext
+
+
+class Servicer(GameServiceServicer):
+    def __init__(
+        self, settings: GameServiceSettings, games: Games, runs: Runs, playlist: Playlist | None
+    ) -> None:
+        self._settings, self._games, self._runs, self._playlist = settings, games, runs, playlist
+
+    def StartGame(self, request: pb.StartGameRequest, context: Context) -> pb.StartGameResponse:
+        settings = received(request.settings, GameSettings)
+        game = self._games.start(settings, request.actor, request.thinker).game
+        # A caller who left meanwhile never learns the name, and so could not stop it.
+        if not context.is_active():
+            game.stop()
+        return pb.StartGameResponse(game=game.id)
+
+    def StopGame(self, request: pb.StopGameRequest, context: Context) -> pb.StopGameResponse:
+        if playing := self._games.running().get(request.game):
+            playing.game.stop()
+            playing.summary.result()
+        return pb.StopGameResponse()
+
+    def GetStatus(self, request: pb.GetStatusRequest, context: Context) -> pb.GetStatusResponse:
+        running = self._games.running()
+        return pb.GetStatusResponse(
+            games=running,
+            playlist=self._playlist.status if self._playlist else "",
+            wads=offered(self._settings.wads_dir),
+            levels={name: playing.game.level_id for name, playing in running.items()},
+        )
+
+    def GetScene(self, request: pb.GetSceneRequest, context: Context) -> pb.GetSceneResponse:
+        scene = self._games.named(request.game).scene()
+        return pb.GetSceneResponse(scene=wire.encode(scene, Scene))
+
+    def GetLevel(self, request: pb.GetLevelRequest, context: Context) -> pb.GetLevelResponse:
+        for playing in self._games.running().values():
+            if playing.game.level_id == request.level_id:
+                return pb.GetLevelResponse(level=playing.game.level_bytes)
+        raise InputError(f"no running game has the level {request.level_id!r}")
+
+    def GetSnapshot(
+        self, request: pb.GetSnapshotRequest, context: Context
+    ) -> pb.GetSnapshotResponse:
+        snapshot = self._games.named(request.game).snapshot()
+        return pb.GetSnapshotResponse(snapshot=wire.encode(snapshot, pb.Snapshot))
+
+    def ListRuns(self, request: pb.ListRunsRequest, context: Context) -> pb.ListRunsResponse:
+        before, running = request.before, self._games.running()
+        names = [name for name in self._runs.names()[::-1] if not before or name < before]
+        runs = [self._preview(name, name in running) for name in names[:PAGE_RUNS]]
+        return pb.ListRunsResponse(runs=runs, more=len(names) > PAGE_RUNS)
+
+    def ListFiles(self, request: pb.ListFilesRequest, context: Context) -> pb.ListFilesResponse:
+        return pb.ListFilesResponse(files=self._runs.files(request.run))
+
+    def ReadFile(
+        self, request: pb.ReadFileRequest, context: Context
+    ) -> Iterator[pb.ReadFileResponse]:
+        playing = self._games.running().get(request.run) if request.follow else None
+        path = self._runs.file(request.run, request.file)
+        with path.open("rb") as file:
+            file.seek(min(request.offset, path.stat().st_size))
+            over = False
+            while not over and context.is_active():
+                # Asked before reading, so that the last lines are not missed.
+                over = playing is None or playing.over(within_s=FOLLOW_PERIOD_S)
+                while piece := file.read(PIECE_BYTES):
+                    yield pb.ReadFileResponse(piece=piece)
+
+    def _preview(self, name: str, running: bool) -> pb.Run:
+        run, folder = pb.Run(name=name, running=running), self._runs.folder / name
+        with suppress(OSError):
+            with (folder / TRACE_FILE).open("rb") as trace:
+                run.header = trace.readline(PREVIEW_BYTES)
+            with (folder / SUMMARY_FILE).open("rb") as summary:
+                run.summary = summary.read(PREVIEW_BYTES)
+        return run

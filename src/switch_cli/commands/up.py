@@ -1,0 +1,46 @@
+"""`up`: Redis and every service, on this machine."""
+
+import signal
+import time
+from contextlib import closing, suppress
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+USUAL_PORT = 7400
+REVIVE_PERIOD_S = 1.0
+
+
+def command(
+    actor: Annotated[str, typer.Option(metavar="NAME|URL", help="By default oracle.")] = "",
+    thinker: Annotated[str, typer.Option(metavar="NAME|URL", help="By default planner.")] = "",
+    port: Annotated[
+        int, typer.Option(min=1, max=65_000, help="The game's; the others take the next 13.")
+    ] = USUAL_PORT,
+) -> None:
+    """Run Redis and a process for each service on loopback, until Ctrl-C."""
+    from switch_cli.settings import check_settings_file
+    from switch_cli.stack import RefusedError, Stack
+
+    check_settings_file()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    models = {role: spec for role, spec in (("actor", actor), ("thinker", thinker)) if spec}
+    # A swap lasts as long as this command: the next `up` runs what its own flags say.
+    with (
+        suppress(KeyboardInterrupt),
+        TemporaryDirectory(prefix="system-switch-") as state,
+        closing(Stack(port, {**models, "state_dir": state})) as stack,
+    ):
+        try:
+            stack.start()
+        except RefusedError as error:
+            raise typer.Exit(error.status) from None
+        if port != USUAL_PORT:
+            hosts = " ".join(f"SWITCH_{name.upper()}={host}" for name, host in stack.hosts.items())
+            print(f"For `status` and `swap`: export {hosts}")
+        print(f"Ready. Play with: system-switch play --on {stack.hosts['game_host']}", flush=True)
+        while True:
+            time.sleep(REVIVE_PERIOD_S)
+            stack.revive()

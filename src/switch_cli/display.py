@@ -1,0 +1,88 @@
+"""What `play` shows: thoughts as they come, above one line of status."""
+
+from queue import SimpleQueue
+from threading import Thread
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from system_switch.errors import Cause
+from system_switch.events import Arrival, Fault, PlanEnd, Swap
+from system_switch.steps import Step
+from system_switch.trace import Record
+
+# Where the output is no terminal, the status is printed this often, in game time.
+LOG_PERIOD_S = 10.0
+# A fault that comes with every step is printed this often.
+FAULT_PERIOD_S = 10.0
+
+
+def plain(text: str, style: str = "") -> Text:
+    """On one line, and with nothing that a terminal would obey: a model may have written it."""
+    return Text("".join(sign if sign.isprintable() else " " for sign in text), style)
+
+
+class Display:
+    """Prints on a thread of its own, so that a stalled terminal never holds up the game."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._records: SimpleQueue[Record | str | None] = SimpleQueue()
+        self._status = Text()
+        self._kills = 0
+        self._log_due = 0.0
+        self._faults_due: dict[tuple[str, Cause], float] = {}
+        self._thread = Thread(target=self._run, name="display", daemon=True)
+        self._thread.start()
+
+    def show(self, record: Record) -> None:
+        self._records.put(record)
+
+    def announce(self, text: str) -> None:
+        self._records.put(text)
+
+    def close(self) -> None:
+        self._records.put(None)
+        self._thread.join()
+
+    def _run(self) -> None:
+        with Live(console=self._console, get_renderable=lambda: self._status, transient=True):
+            while record := self._records.get():
+                self._take(record)
+
+    def _take(self, record: Record | str) -> None:
+        match record:
+            case str():
+                self._console.print(plain(record))
+            case Step():
+                self._step(record)
+            case Arrival(thought=thought):
+                why = f"{', '.join(record.triggers)}; {record.latency_s:.1f} s"
+                self._say(record.time, f"{thought.model.name} ({why}): {thought.text}", "cyan")
+                if thought.plan.commands:
+                    self._say(record.time, f"plan: {', '.join(thought.plan.commands)}", "dim")
+            case PlanEnd():
+                self._say(record.time, f"plan ended: {record.reason} {record.detail}", "dim")
+            case Swap():
+                self._say(record.time, f"the {record.role} is now {record.model.name}", "magenta")
+            case Fault() if record.cause is not Cause.CANCELLED:
+                kind = record.service, record.cause
+                if record.time >= self._faults_due.get(kind, 0):
+                    self._faults_due[kind] = record.time + FAULT_PERIOD_S
+                    self._say(record.time, f"{record.service}: {record.detail}", "yellow")
+
+    def _step(self, step: Step) -> None:
+        self._kills += step.signals.kills
+        opening = step.state.partition("\n")[0]
+        status = (
+            f"{step.applied} ({step.source}) | life {step.life} | kills {self._kills} | {opening}"
+        )
+        self._status = plain(f"{step.time:6.1f} s  {status}", "bold")
+        self._status.truncate(self._console.width, overflow="ellipsis")
+        if not self._console.is_terminal and step.time >= self._log_due:
+            self._log_due += LOG_PERIOD_S
+            self._say(step.time, status)
+
+    def _say(self, time: float, text: str, style: str = "") -> None:
+        self._console.print(plain(f"{time:6.1f} s  {text}".rstrip(), style))

@@ -1,0 +1,67 @@
+"""The settings of `play`, and the check that the settings file holds nothing else."""
+
+from difflib import get_close_matches
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from switch_doom.game.settings import Clock, GameSettings
+from system_switch.errors import InputError
+from system_switch.serving.settings import (
+    PORTS,
+    Address,
+    Network,
+    Settings,
+    read_settings_file,
+    settings_file,
+)
+
+USUAL = GameSettings()
+
+
+class PlaySettings(Network):
+    """Each is the flag of that name, and `play --help` describes it."""
+
+    wad: str = USUAL.wad
+    pwad: str = USUAL.pwad
+    map: str = USUAL.map
+    seed: int = Field(USUAL.seed, gt=-(2**63), lt=2**63)
+    skill: int = Field(USUAL.skill, gt=-(2**31), lt=2**31)
+    monsters: bool = USUAL.monsters
+    seconds: float = USUAL.seconds
+    clock: Clock = USUAL.clock
+    preset: str = USUAL.preset
+    actor: str = ""
+    thinker: str = ""
+    actor_latency: float | None = None
+    thinker_latency: float | None = None
+    wording: Path | None = None
+    on: Address | None = None
+    out: Path | None = None
+
+    def game(self) -> GameSettings:
+        same: dict[str, Any] = self.model_dump(include=set(GameSettings.__slots__))
+        return GameSettings(
+            **same, actor_latency_s=self.actor_latency, thinker_latency_s=self.thinker_latency
+        )
+
+
+def all_settings() -> set[str]:
+    for service in PORTS:
+        if find_spec(f"switch_{service}") and find_spec(f"switch_{service}.settings"):
+            import_module(f"switch_{service}.settings")
+    kinds = [Settings]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return {name for kind in kinds for name in kind.model_fields}
+
+
+def check_settings_file() -> None:
+    """Each command ignores the keys of the others, so a typing mistake would go unnoticed."""
+    if (keys := read_settings_file()) and (unknown := sorted(keys.keys() - all_settings())):
+        near = get_close_matches(unknown[0].lower().removeprefix("switch_"), all_settings(), n=1)
+        advice = f"did you mean {near[0]}?" if near else "its keys stand alone, in no [table]"
+        raise InputError(f"{settings_file()}: there is no setting {unknown[0]!r}; {advice}")
