@@ -54,6 +54,7 @@ x-model-host: &model-host
   SWITCH_STATE_DIR: /data
   SWITCH_MODEL_KEY:
   SWITCH_CATALOGUE:
+  SWITCH_HUB:
   HF_TOKEN:
 
 x-gpu: &gpu
@@ -87,6 +88,7 @@ services:
       <<: [*listener, *hosts]
       SWITCH_RUNS_DIR: /data
       SWITCH_WADS_DIR: /files
+      SWITCH_WORDING:
       SWITCH_MAX_GAMES:
       SWITCH_RUNS_CAP:
       SWITCH_RUNS_PRUNE:
@@ -113,6 +115,9 @@ services:
       SWITCH_ACTOR:
       SWITCH_ACTOR_SERVER: ${SWITCH_ACTOR_SERVER:-http://127.0.0.1:7421}
       SWITCH_ACTOR_VRAM_GB:
+      SWITCH_ACTOR_COVER:
+      LAYA_API_KEY:
+      TYPESAFE_API_KEY:
     volumes: [actor:/data, models:/models, ./deploy/files:/files:ro]
     healthcheck: { <<: *health, test: [CMD, healthy, "7411"] }
 
@@ -126,6 +131,8 @@ services:
       SWITCH_THINKER:
       SWITCH_THINKER_SERVER: ${SWITCH_THINKER_SERVER:-http://127.0.0.1:7422}
       SWITCH_THINKER_VRAM_GB:
+      SWITCH_THINKER_COVER:
+      SWITCH_THINKER_QUEUE:
     volumes: [thinker:/data, models:/models, ./deploy/files:/files:ro]
     healthcheck: { <<: *health, test: [CMD, healthy, "7412"] }
 
@@ -136,6 +143,8 @@ services:
     command: [serve, gate]
     environment:
       <<: [*listener, *redis-client]
+      SWITCH_GATE_WORKERS:
+      SWITCH_GATE_QUEUE:
       SWITCH_THINKER_HOST:
     healthcheck: { <<: *health, test: [CMD, healthy, "7413"] }
 
