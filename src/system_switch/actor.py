@@ -29,6 +29,8 @@ class Request:
     seed: int = 0
     # Send the questions as they are: no cuts, skips or shuffling.
     verbatim: bool = False
+    # The caller shrinks its own view: a request that is too long fails at once.
+    whole: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,7 +80,7 @@ class ModelActor:
         if served.entry.shuffle:
             dice = Random(request.seed)
             questions = [shuffled(question, dice) for question in questions]
-        asked = Request(request.state, tuple(questions))
+        asked = Request(request.state, tuple(questions), whole=request.whole)
         heard, served = self._ask_shrinking(served, asked, deadline, cuts)
         given = {answer.question: answer for answer in heard.answers}
         answers = tuple(
@@ -94,7 +94,7 @@ class ModelActor:
     def _ask_shrinking(
         self, served: Served[ActorEntry], request: Request, deadline: float, cuts: list[str]
     ) -> tuple[Heard, Served[ActorEntry]]:
-        for _ in range(TRIES - 1):
+        for _ in range(0 if request.whole else TRIES - 1):
             size = request_size(request)
             if size < self._too_long[0]:
                 try:

@@ -58,6 +58,7 @@ class Request(_message.Message):
     FACTS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     VERBATIM_FIELD_NUMBER: _builtins.int
+    WHOLE_FIELD_NUMBER: _builtins.int
     state: _builtins.str
     """The lines that matter most come first: a view that must shrink loses its last ones."""
     view: _builtins.str
@@ -65,6 +66,8 @@ class Request(_message.Message):
     """All of an actor's randomness comes from here."""
     verbatim: _builtins.bool
     """Send the questions as they are: no cuts, skips or shuffling."""
+    whole: _builtins.bool
+    """The caller shrinks its own view: a request that is too long fails at once."""
     @_builtins.property
     def questions(self) -> _containers.RepeatedCompositeFieldContainer[_questions_pb2.Question]:
         """The first question is the one whose answer the gate watches."""
@@ -82,10 +85,11 @@ class Request(_message.Message):
         facts: _any_pb2.Any | None = ...,
         seed: _builtins.int = ...,
         verbatim: _builtins.bool = ...,
+        whole: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts", "questions", b"questions", "seed", b"seed", "state", b"state", "verbatim", b"verbatim", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts", "questions", b"questions", "seed", b"seed", "state", b"state", "verbatim", b"verbatim", "view", b"view", "whole", b"whole"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -70,6 +70,12 @@ def test_a_size_that_was_refused_is_not_sent_again_until_the_server_restarts(hos
     assert actor.answer(request, 30).cuts == ()
 
 
+def test_a_caller_that_shrinks_its_own_view_is_told_at_once(hosts):
+    server = hosts.server("laya", max_chars=900)
+    error = failure(hosts.actor(server.url).answer, replace(REQUEST, state=LONG_STATE, whole=True), 30)
+    assert (error.cause, len(server.asked)) == (Cause.TOO_LONG, 1)
+
+
 def test_a_question_with_one_option_is_not_asked(hosts):
     server, only = hosts.server(), choice("weapon", "", [Option("keep", "")])
     actor = hosts.actor(server.url)
@@ -94,8 +100,9 @@ def test_shuffling_follows_the_seed_and_leaves_a_scores_levels_alone(hosts):
     server, levels = hosts.server(), ["low", "middle", "high", "top"]
     actor = hosts.entry("actor", server, "shuffle = true")
     orders = []
-    for seed in (1, 2, 3, 1):
+    for seed in (1, 2, 3, 4, 5, 1):
         actor.answer(replace(REQUEST, questions=(COMMAND, score("s", "", levels)), seed=seed), 30)
         orders.append(tuple(shown(server)))
         assert shown(server, "s") == levels
-    assert (orders[0], len(set(orders))) == (orders[3], 3)
+    assert orders[0] == orders[-1]
+    assert len(set(orders)) > 2

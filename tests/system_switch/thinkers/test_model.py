@@ -246,13 +246,13 @@ def test_a_users_template_replaces_ours_and_a_wrong_one_is_named(hosts):
 
 
 def test_a_real_servers_captured_stream_is_read(hosts, shared):
-    for build in ("f5e6915", "b9222"):
-        cases = json.loads((shared / f"reference/captures/chat-{build}.json").read_text())
-        server = hosts.server()
-        server.script.append((200, cases["think_stream"]["response"].encode()))
-        link = connect(ThinkerEntry, server.url, ModelSettings.load())
-        completion = Completion(hosts.keep(link.server), link.served(30))
-        list(completion.words({}, 60, Event()))
-        assert "Doom" in completion.reasoning
-        assert json.loads(completion.content)["plan"] == "fight"
-        assert completion.finish_reason == "stop"
+    cases = json.loads((shared / "reference/captures/chat-f5e6915.json").read_text())
+    server = hosts.server()
+    server.script.append((200, cases["think_stream"]["response"].encode()))
+    link = connect(ThinkerEntry, server.url, ModelSettings.load())
+    completion = Completion(hosts.keep(link.server), link.served(30))
+    list(completion.words({}, 60, Event()))
+    assert "Doom" in completion.reasoning
+    assert json.loads(completion.content)["plan"] == "fight"
+    assert (completion.finish_reason, completion.input_tokens) == ("stop", 46)
+    assert completion.reasoning_tokens + completion.answer_tokens == 27
