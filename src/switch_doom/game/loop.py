@@ -3,7 +3,7 @@
 import errno
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
@@ -14,10 +14,12 @@ from switch_doom.engine.process import ENGINE_ERRORS, Setup
 from switch_doom.facts import Facts
 from switch_doom.game.asking import Asker, Response
 from switch_doom.game.gate_link import GateLink, GateLostError
+from switch_doom.game.glimpse import Glimpse, place_of
 from switch_doom.game.life import Life, Snapshot
 from switch_doom.game.run_folder import RunFolder
 from switch_doom.game.settings import MAX_SEED, Clock, GameSettings, check_and_read
 from switch_doom.game.summary import Summary, Tally
+from switch_doom.game.track import Order, Shown
 from switch_doom.level import store
 from switch_doom.level.level import level_id
 from switch_doom.level.wad import find_wad
@@ -48,7 +50,7 @@ class Game:
     """One map, played until the exit or the time limit.
 
     `play` blocks; the other public methods are for other threads. `watch` gets each record of the
-    trace as it is written.
+    trace as it is written. `lineage` tells the trace's header where a fork came from.
     """
 
     def __init__(
@@ -62,12 +64,13 @@ class Game:
         origin: str = "",
         watch: Callable[[Record], None] | None = None,
         wording: Path | None = None,
+        lineage: Mapping[str, object] | None = None,
     ) -> None:
         self._started = time.monotonic()
         self.settings, self.level_bytes = check_and_read(settings)
         self.id, self.level_id, self._watch = game_id, level_id(self.level_bytes), watch
-        self._preset, self._say = preset(settings.preset), Wording(wording)
-        self._view: View = (PaperView if self._preset.paper else FullView)(self._say)
+        self._say = Wording(wording)
+        self._use_preset(settings.preset)
         self._level = store.analysed(self.level_id, lambda: self.level_bytes)
         store.in_play[self.level_id] = self._level
         self._memory = Memory(Sight(self._level))
@@ -75,10 +78,11 @@ class Game:
         self._tally, self._stop = Tally(), Event()
         self._life: Life | None = None
         self._models: dict[str, Model] = {}
-        self._newest_plan = -1
+        self._newest_plan, self._steps = -1, 0
+        self._seen: Scene | None = None
         self._next_step_tic = 0.0
         self._outcome: Outcome | None = None
-        self._run = RunFolder(folder, self.settings, game_id)
+        self._run = RunFolder(folder, self.settings, {"game": game_id, **(lineage or {})})
         self._asker = Asker(actor, settings)
         terms = Terms(game_id, settings.preset, origin, not self._real, settings.thinker_latency_s)
         self._link = GateLink(stream, terms, self._hear, self._stop.is_set)
@@ -110,12 +114,14 @@ class Game:
         return self._tally.summary()
 
     def scene(self) -> Scene:
-        return self._link.run_in_loop(
-            lambda: self._alive().scene(self._view, self._say, self._time)
-        )
+        return self._link.run_in_loop(self._show)
 
     def snapshot(self) -> Snapshot:
         return self._link.run_in_loop(lambda: self._alive().snapshot(self._time))
+
+    def glimpse(self) -> Glimpse:
+        snapshot, seen = self.snapshot(), self._seen
+        return Glimpse(snapshot, seen.time, seen.frame_jpeg) if seen else Glimpse(snapshot)
 
     @property
     def _time(self) -> float:
@@ -125,6 +131,15 @@ class Game:
         if self._life is None:
             raise ModelError(Cause.UNREACHABLE, "the game is not being played")
         return self._life
+
+    def _use_preset(self, name: str) -> None:
+        self._preset = preset(name)
+        self._view: View = (PaperView if self._preset.paper else FullView)(self._say)
+
+    def _show(self) -> Scene:
+        self._seen = self._alive().scene(self._view, self._say, self._time)
+        self._run.track(Shown(self._tally.tics, self._steps))
+        return self._seen
 
     def _play_lives(self) -> str:
         settings, tally = self.settings, self._tally
@@ -157,6 +172,7 @@ class Game:
         self._life, self._next_step_tic, fate = life, tally.tics, None
         self._asker.forget()
         tally.paths.append([])
+        self._run.mark(tally.tics, world.look)
         while not (fate or self._out_of_time() or self._stop.is_set()):
             due = born + world.tic * TIC_S if self._real else 0
             self._link.serve(until=due)
@@ -165,12 +181,15 @@ class Game:
             buttons, fate = life.play_tic()
             self._run.press(buttons)
             tally.tics += 1
+            if world.just_looked and not fate:
+                self._run.mark(tally.tics, world.look)
             if world.just_looked or fate:
                 tally.note_place(world)
                 tally.kills = kills + (life.engine.kills() if fate else int(world.look.kills))
                 tally.doors = doors + world.outlook.doors_opened
                 tally.wall_seconds = time.monotonic() - self._started
         self._life = None
+        self._run.end_life(tally.tics, fate)
         return fate
 
     def _out_of_time(self) -> bool:
@@ -205,13 +224,16 @@ class Game:
         self._next_step_tic = (self._next_step_tic if on_time else tic) + STEP_TICS
 
     def _publish(self, life: Life, response: Response) -> None:
+        if isinstance(result := response.result, ModelError):
+            self._record(Fault(self._time, "actor", result.cause, str(result)))
+        step = self._compose(life, response)
+        self._record(step)
+        self._link.post(step)
+
+    def _compose(self, life: Life, response: Response) -> Step:
         request, result, control = response.request, response.result, life.control
         assert isinstance(request.facts, Facts)
-        if isinstance(result, ModelError):
-            self._record(Fault(self._time, "actor", result.cause, str(result)))
-        else:
-            self._note_model("actor", result.model)
-        step = Step(
+        return Step(
             *(self._link.next_index, life.number, self._time, request.state, request.questions),
             reply=None if isinstance(result, ModelError) else result,
             applied=control.executor.command,
@@ -222,26 +244,34 @@ class Game:
             step_ms=round(response.seconds * 1000, 3),
             labels=oracle.choices(request.facts, request.view, request.questions),
         )
-        self._record(step)
-        self._link.post(step)
 
     def _hear(self, record: Record) -> None:
-        if isinstance(record, Override):
-            if self._life:
-                self._life.control.follower.receive(record, self._time)
-            if record.plan_id <= self._newest_plan:
-                return
-            self._newest_plan = record.plan_id
-        elif isinstance(record, Arrival):
-            self._note_model("thinker", record.thought.model)
-        self._record(record)
+        if not isinstance(record, Override) or self._obey(record):
+            self._record(record)
+
+    def _obey(self, override: Override) -> bool:
+        """Returns whether it is a new plan. The trace leaves out renewals."""
+        new = override.plan_id > self._newest_plan
+        self._newest_plan = max(self._newest_plan, override.plan_id)
+        if life := self._life:
+            life.control.follower.receive(override, self._time)
+            places = [place_of(life.world, command) for command in override.plan.commands * new]
+            self._run.track(Order(self._tally.tics, self._steps, override, tuple(places)))
+        return new
 
     def _note_model(self, role: str, model: Model) -> None:
         if self._models.setdefault(role, model).name != model.name:
-            self._models[role] = model
             self._record(Swap(self._time, role, model))
 
     def _record(self, record: Record) -> None:
+        match record:
+            case Step(reply=Reply(model=model)):
+                self._note_model("actor", model)
+            case Arrival():
+                self._note_model("thinker", record.thought.model)
+            case Swap():
+                self._models[record.role] = record.model
+        self._steps += isinstance(record, Step)
         self._tally.note(record)
         if self._watch:
             self._watch(record)

@@ -1,5 +1,6 @@
 """The files that a game leaves."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
@@ -7,11 +8,14 @@ from pathlib import Path
 import msgspec
 
 from switch_doom.engine.buttons import BUTTON_NAMES, PLAYER_SETTINGS, Buttons
+from switch_doom.engine.engine import Fate, Look
 from switch_doom.game.settings import GameSettings
 from switch_doom.game.summary import SUMMARY_FILE, Tally
+from switch_doom.game.track import TRACK_FILE, End, Entry, Mark, Track, seal
 from system_switch.errors import InputError
 from system_switch.trace import Header, Record, TraceWriter
 
+DOMAIN = "doom"
 INPUTS_FILE = "inputs.jsonl"
 PATH_FILE = "path.json"
 FORMAT_VERSION = 1
@@ -23,17 +27,20 @@ def check_unused(folder: Path) -> None:
 
 
 class RunFolder:
-    """Any write may raise `OSError`."""
+    """Any write may raise `OSError`. `about` goes into the trace's header, with the settings."""
 
-    def __init__(self, folder: Path, settings: GameSettings, game_id: str) -> None:
+    def __init__(self, folder: Path, settings: GameSettings, about: Mapping[str, object]) -> None:
         self._folder, self._settings = folder, settings
+        self._seals = ""
         check_unused(folder)
         with ExitStack() as files:
             try:
                 folder.mkdir(parents=True, exist_ok=True)
-                header = Header("doom", {"game": game_id, **asdict(settings)})
+                header = Header(DOMAIN, {**about, **asdict(settings)})
                 self._trace = files.enter_context(closing(TraceWriter(folder, header)))
                 self._inputs = files.enter_context((folder / INPUTS_FILE).open("xb"))
+                self._track = files.enter_context((folder / TRACK_FILE).open("xb"))
+                self.track(Track())
             except OSError as error:
                 raise InputError(f"cannot write a run in {folder}: {error.strerror}") from error
             self._files = files.pop_all()
@@ -54,11 +61,25 @@ class RunFolder:
         self._inputs.write(msgspec.json.encode(life) + b"\n")
 
     def press(self, buttons: Buttons) -> None:
-        self._inputs.write(msgspec.json.encode(buttons.values()) + b"\n")
+        values = buttons.values()
+        self._inputs.write(msgspec.json.encode(values) + b"\n")
+        self._seals += seal(values)
+
+    def mark(self, tic: int, look: Look) -> None:
+        self.track(Mark.of(tic, look.x, look.y, look.angle, look.health, look.kills, self._seals))
+        self._seals = ""
+
+    def end_life(self, tic: int, fate: Fate | None) -> None:
+        self.track(End(tic, fate or "", self._seals))
+        self._seals = ""
+
+    def track(self, entry: Entry) -> None:
+        self._track.write(msgspec.json.encode(entry) + b"\n")
 
     def write(self, record: Record) -> None:
-        """The buttons are flushed first, so that they always reach as far as the trace."""
+        """Buttons and track are flushed first, so that they always reach as far as the trace."""
         self._inputs.flush()
+        self._track.flush()
         self._trace.write(record)
 
     def finish(self, tally: Tally) -> None:

@@ -1,0 +1,89 @@
+"""A game's track: what the engine showed at each look, and the tic of all that came from outside.
+
+The first is what a replay is checked against. The second, with the trace's answers, is all that a
+fork needs to play a game again, whichever clock it was played on. One JSON array a line.
+"""
+
+from array import array
+from collections.abc import Sequence
+from typing import Self
+from zlib import crc32
+
+import msgspec
+
+from system_switch.plans import Override
+
+TRACK_FILE = "track.jsonl"
+FORMAT_VERSION = 1
+SEAL_CHARS = 4
+
+
+class _Entry(msgspec.Struct, frozen=True, array_like=True, tag=str.lower):
+    pass
+
+
+class Track(_Entry, frozen=True):
+    """The first line."""
+
+    version: int = FORMAT_VERSION
+
+
+class Mark(_Entry, frozen=True):
+    """The player after `tic` tics, counted over all lives. Every life begins with one."""
+
+    tic: int
+    x: float
+    y: float
+    angle: float
+    health: int
+    kills: int
+    # A `seal` for each tic since the mark before.
+    seals: str
+
+    @classmethod
+    def of(
+        cls, tic: int, x: float, y: float, angle: float, health: float, kills: float, seals: str
+    ) -> Self:
+        return cls(tic, round(x, 2), round(y, 2), round(angle, 2), int(health), int(kills), seals)
+
+
+class End(_Entry, frozen=True):
+    """A life is over. `fate` is "exit", "death", or empty if the game ended first."""
+
+    tic: int
+    fate: str
+    seals: str
+
+
+class Order(_Entry, frozen=True):
+    """An override came in, when the game had published `steps` steps. Renewals are here too."""
+
+    tic: int
+    steps: int
+    override: Override
+    # Where each command of a new plan leads, if anywhere.
+    places: tuple[tuple[int, int] | None, ...] = ()
+
+
+class Shown(_Entry, frozen=True):
+    """The gate fetched a scene for the thinker."""
+
+    tic: int
+    steps: int
+
+
+Entry = Track | Mark | End | Order | Shown
+_DECODER = msgspec.json.Decoder(Entry)
+
+
+def seal(buttons: Sequence[float]) -> str:
+    """A check value of one tic's buttons, however their numbers are spelt."""
+    return f"{crc32(array('d', buttons)) & 0xFFFF:04x}"
+
+
+def decode_entry(line: bytes) -> Entry:
+    """Raises `ValueError` for a line that is damaged, or of a later release."""
+    entry: Entry = _DECODER.decode(line)
+    if isinstance(entry, Track) and entry.version > FORMAT_VERSION:
+        raise ValueError(f"format {entry.version} is newer than this release's {FORMAT_VERSION}")
+    return entry
