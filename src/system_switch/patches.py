@@ -10,8 +10,9 @@ A patch is itself JSON, with one of these forms:
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress, count
-from operator import ne
+from functools import reduce
+from itertools import compress, count
+from operator import iadd, ne
 from typing import Any
 
 Patch = dict[str, Any]
@@ -115,7 +116,7 @@ def apply(old: Any, patch: Patch) -> Any:
             piece["new"] if isinstance(piece, dict) else old[piece[0] : piece[1]]
             for piece in patch["pieces"]
         )
-        return "".join(parts) if isinstance(old, str) else list(chain.from_iterable(parts))
+        return "".join(parts) if isinstance(old, str) else reduce(iadd, parts, [])
     new = old.copy()
     for index, part in patch.get("items", ()):
         new[index] = apply(old[index], part)
@@ -138,9 +139,9 @@ def _key(key: object) -> str:
 
 def _find(old: Any, anchor: Any, expected: int) -> int:
     """Where `anchor` starts in `old`, at or after `expected` if it can; -1 if nowhere."""
-    for start in (expected, 0):
+    for start, stop in ((expected, len(old)), (0, expected)):
         try:
-            found: int = old.index(anchor if isinstance(old, str) else anchor[0], start)
+            found: int = old.index(anchor if isinstance(old, str) else anchor[0], start, stop)
         except ValueError:
             continue
         return found
@@ -150,7 +151,11 @@ def _find(old: Any, anchor: Any, expected: int) -> int:
 def _run(old: Sequence[Any], start: int, new: Sequence[Any], at: int) -> int:
     """How far the two agree. Whole slices are compared, which is far faster than item by item."""
     most = min(len(old) - start, len(new) - at)
-    length, stride, growing = 0, 16, True
+    length, stride, growing = 0, 64, True
+    # Most runs reach the end. A look at that end first spares the others a whole comparison.
+    ends_alike = old[start + most - 1] == new[at + most - 1]
+    if ends_alike and old[start : start + most] == new[at : at + most]:
+        return most
     while stride and length < most:
         end = min(length + stride, most)
         if old[start + length : start + end] == new[at + length : at + end]:

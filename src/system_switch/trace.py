@@ -1,5 +1,6 @@
 """A run's append-only record: one JSON object a line, each with its `kind`."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -149,11 +150,11 @@ def locate_records(folder: Path) -> Iterator[tuple[Record, int]]:
         raise InputError(f"{folder} is not a run: it has no {TRACE_FILE}")
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
+            line, hole, _ = line.partition(b"\0")
             offset += len(line)
-            line, hole, _ = line.removeprefix(b"\xef\xbb\xbf").partition(b"\0")
             try:
                 if line.strip():
-                    yield reader.decode(line), offset
+                    yield reader.decode(line.removeprefix(BOM_UTF8)), offset
             except ValueError as error:
                 if line.endswith(b"\n"):
                     raise InputError(f"{path}, line {number}: {error}") from error

@@ -124,6 +124,9 @@ class Gate:
         for record in records:
             if isinstance(record, Step):
                 own = self.step(record)
+            elif isinstance(record, Override):
+                # The recorded gate may have had another preset, or have been restarted.
+                self._plan_id = max(self._plan_id, record.plan_id)
             elif record in own:
                 own = [event for event in own if event != record]
             elif isinstance(record, Arrival | Silence) or (
@@ -147,7 +150,7 @@ class Gate:
             self._urgent.add(DISCOVERY)
 
     def _back_off(self, time: float) -> None:
-        if not self.preset.paper:
+        if not self.preset.paper and self.preset.use is not Use.DECIDE:
             self._quiet_until = time + BACK_OFF_S[min(self._futile, len(BACK_OFF_S) - 1)]
             self._futile += 1
 

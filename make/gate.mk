@@ -1,0 +1,10 @@
+.PHONY: bench-gate bench-harness bench-deferral
+
+bench-gate: dev redis
+	$(BIN)/python benchmarks/gate.py $(ARGS)
+
+bench-harness: dev
+	$(BIN)/python benchmarks/harness.py
+
+bench-deferral: dev
+	$(BIN)/python examples/triage/compare.py $(ARGS)

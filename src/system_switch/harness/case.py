@@ -1,0 +1,144 @@
+"""The harness's loop: one case, from its first state to a named ending."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Any
+from zlib import crc32
+
+from system_switch.actor import Actor, Reply
+from system_switch.errors import Cause, ModelError
+from system_switch.events import Fault
+from system_switch.harness.answers import Answered
+from system_switch.harness.asking import Asker
+from system_switch.harness.deferring import Deferrer, Switch
+from system_switch.harness.domain import Asked, Domain, DomainError
+from system_switch.harness.patience import Patience, RoleError, StoppedError
+from system_switch.harness.record import DONE, FAILED, STEP_LIMIT, STOPPED, Recorder, Result
+from system_switch.questions import certain
+from system_switch.steps import Outcome, Signals, Source, Status, Step
+from system_switch.thinker import Thinker
+from system_switch.trace import Header, Record
+
+# Room in a seed for the requests of one step, and for the steps of one case.
+STEP_BITS, CASE_BITS = 8, 32
+
+
+@dataclass(frozen=True, slots=True)
+class Crew:
+    """What the cases of one run share."""
+
+    domain: Domain
+    actor: Actor
+    thinker: Thinker | None
+    switch: Switch
+    step_limit: int | None
+    actor_patience: Patience
+    thinker_patience: Patience
+    stop: Event
+
+
+class Case:
+    def __init__(self, crew: Crew, folder: Path, header: Header) -> None:
+        self._crew, self._domain = crew, crew.domain
+        name, seed = header.settings["case"], header.settings["seed"]
+        self._seed = crc32(f"{name} {seed}".encode()) << CASE_BITS
+        self._asker = Asker(crew.domain, crew.actor, crew.actor_patience, self._note_wait)
+        self._deferrer = crew.thinker and Deferrer(
+            name,
+            crew.domain,
+            crew.thinker,
+            crew.switch,
+            crew.thinker_patience,
+            self._note_wait,
+            crew.stop,
+        )
+        self._recorder = Recorder(folder, header, self._recall)
+
+    def play(self, case: Any) -> Result:
+        """`case` is not read if the folder already holds a state to go on from."""
+        with closing(self._recorder) as recorder:
+            try:
+                return recorder.end(*self._loop(case))
+            except RoleError as error:
+                return recorder.end(FAILED, fault=self._fault(error.role, error.cause, error))
+            except DomainError as error:
+                return recorder.end(FAILED, fault=self._fault("domain", Cause.CRASHED, error))
+            except StoppedError:
+                return recorder.end(STOPPED)
+            except KeyboardInterrupt:
+                recorder.end(STOPPED)
+                raise
+
+    def _loop(self, case: Any) -> tuple[str, Any]:
+        domain, recorder, limit = self._domain, self._recorder, self._crew.step_limit
+        state = recorder.state() if recorder.begun else recorder.advance(domain.initial(case))
+        while (asked := domain.questions(state)).questions:
+            if limit is not None and recorder.result.steps >= limit:
+                return STEP_LIMIT, self._partial_outcome(state)
+            if self._crew.stop.is_set():
+                raise StoppedError
+            step, reply = self._ask(state, asked)
+            step, events = self._deferrer.review(step, asked) if self._deferrer else (step, ())
+            try:
+                after = domain.transition(state, _answers(step, reply))
+                state = recorder.advance(after, step, *events)
+            except DomainError:
+                recorder.note(step, *events)
+                raise
+        return DONE, domain.outcome(state)
+
+    def _ask(self, state: Any, asked: Asked) -> tuple[Step, Reply]:
+        index, began = self._recorder.result.steps, time.perf_counter()
+        view, reply = self._asker.ask(state, asked, self._seed + (index << STEP_BITS))
+        step_ms = (time.perf_counter() - began) * 1000
+        novelty = crc32(" ".join([view, *asked.questions[0].keys]).encode())
+        step = Step(
+            index,
+            life=0,
+            time=float(index),
+            state=view,
+            questions=asked.questions,
+            reply=reply,
+            applied=reply.answers[0].choice,
+            source=Source.ACTOR,
+            outcome=_outcome(self._recorder.last_step),
+            signals=Signals(novelty=f"{novelty:08x}", progress=self._domain.progress(state)),
+            step_ms=round(step_ms, 3),
+        )
+        return step, reply
+
+    def _partial_outcome(self, state: Any) -> Any:
+        """A domain's `outcome` need not make sense of a state that is not final."""
+        try:
+            return self._domain.outcome(state)
+        except DomainError:
+            return None
+
+    def _recall(self, record: Record) -> None:
+        if self._deferrer:
+            self._deferrer.recall(record)
+
+    def _note_wait(self, role: str, error: ModelError) -> None:
+        self._recorder.note(self._fault(role, error.cause, error))
+
+    def _fault(self, who: str, cause: Cause, error: Exception) -> Fault:
+        detail = str(error).encode(errors="replace").decode()
+        return Fault(self._recorder.result.steps, who, cause, detail)
+
+
+def _answers(step: Step, reply: Reply) -> dict[str, Answered]:
+    answers = list(reply.answers)
+    if step.source is Source.PLAN:
+        answers[0] = certain(step.questions[0], step.applied)
+    return {q.id: Answered(q, answer) for q, answer in zip(step.questions, answers, strict=True)}
+
+
+def _outcome(last: Step | None) -> Outcome | None:
+    """The step before, for the thinker's history: in words, since keys may be hidden."""
+    if last is None:
+        return None
+    texts = (option.text for option in last.questions[0].options if option.key == last.applied)
+    return Outcome(0, last.time, next(texts, "") or last.applied, Status.ARRIVED)
