@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -56,11 +57,12 @@ class Design:
     ) -> "Design":
         """An empty collection leaves all."""
         trials = self.trials
-        for what, wanted, of in (
-            ("variant", variants, lambda trial: trial.variant),
-            ("map", {name.upper() for name in maps}, lambda trial: trial.settings.map),
-            ("seed", seeds, lambda trial: trial.settings.seed),
+        for path, wanted in (
+            ("variant", variants),
+            ("settings.map", {name.upper() for name in maps}),
+            ("settings.seed", seeds),
         ):
+            of, what = attrgetter(path), path.removeprefix("settings.")
             if strangers := set(wanted).difference(map(of, trials)):
                 raise InputError(f"the experiment has no {what} {', '.join(map(str, strangers))}")
             trials = [trial for trial in trials if not wanted or of(trial) in wanted]
@@ -96,7 +98,8 @@ class _Heading(msgspec.Struct):
 def read_design(path: Path) -> Design:
     text = read_text(path)
     try:
-        document = tomllib.loads(text)
+        if not (document := tomllib.loads(text)):
+            raise InputError("it is empty")
         heading = msgspec.convert(document, _Heading)
         shared = {key: document[key] for key in document if key not in _Heading.__struct_fields__}
         msgspec.convert(shared, _Variant)

@@ -56,7 +56,7 @@ class _Queues:
             self.redis.ping()
         except redis.RedisError as error:
             raise InputError(f"cannot use the queue's Redis: {error}") from error
-        self.broker = RedisBroker(
+        self.broker = RedisBroker(  # type: ignore[no-untyped-call]
             client=self.redis,
             namespace=NAMESPACE,
             # None of the defaults: a game has no time limit, and a crash is a result, not retried.
@@ -93,7 +93,7 @@ class Worker:
         self._queues, self._host, self._played = _Queues(url), ThisHost(workers), played
         self._closed = Event()
         broker, threads = self._queues.broker, self._host.capacity
-        dramatiq.actor(self._play, actor_name=GAMES, queue_name=GAMES, broker=broker)
+        dramatiq.actor(actor_name=GAMES, queue_name=GAMES, broker=broker)(self._play)
         self._worker = dramatiq.Worker(broker, worker_threads=threads, worker_timeout=POLL_MS)
         # A game taken early would wait here while another host stands idle.
         self._worker.queue_prefetch = threads
@@ -148,7 +148,7 @@ class LanHosts:
         with self._lock:
             if self._closed.is_set():
                 raise CancelledError
-            self._wanted[trial] = coming = Future()
+            self._wanted[trial] = coming = Future[_Delivery]()
         delivery = coming.result()
         with ZipFile(io.BytesIO(delivery.zipped_run)) as run:
             run.extractall(folder)

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from switch_lab.training.examples import Batch, Examples
 from system_switch.reflex.network import Layers, Runs, forward
 from system_switch.reflex.vocabulary import Values, Vocabulary
 
 WIDTH = 96
-BATCH_LESSONS = 64
+BATCH_LESSONS = 128
 CHECKPOINTS = 16
-LEARNING_RATE = 0.004
+LEARNING_RATE = 0.006
 WEIGHT_DECAY = 0.05
 MOMENTUM_DECAY, VARIANCE_DECAY = 0.9, 0.99
 
@@ -21,12 +20,13 @@ def fit(examples: Examples, steps: int, seed: int) -> Iterator[Layers]:
     """Yields the layers `CHECKPOINTS` times on the way."""
     generator = np.random.default_rng(seed)
     ramps = _ramps(examples.vocabulary)
+    ramps_back = [(rows, ramp.T) for rows, ramp in ramps]
     layers = _initial(examples.vocabulary, generator)
     momenta, variances = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     for step, lessons in enumerate(examples.draw(generator, (steps, BATCH_LESSONS)), 1):
-        summed = layers._replace(embedding=ramps @ layers.embedding)
+        summed = layers._replace(embedding=_mixed(ramps, layers.embedding))
         slopes = gradient(summed, examples.batch(lessons))
-        slopes = slopes._replace(embedding=ramps.T @ slopes.embedding)
+        slopes = slopes._replace(embedding=_mixed(ramps_back, slopes.embedding))
         # The rise at the start also stands in for Adam's correction of its first estimates.
         rate = LEARNING_RATE * min(step / 100, 1) * (1 - (step - 1) / steps)
         for layer, slope, momentum, variance in zip(
@@ -37,7 +37,7 @@ def fit(examples: Examples, steps: int, seed: int) -> Iterator[Layers]:
             variance += (1 - VARIANCE_DECAY) * (slope * slope + 1e-12 - variance)
             layer -= rate * (momentum / np.sqrt(variance) + WEIGHT_DECAY * layer)
         if step * CHECKPOINTS % steps < CHECKPOINTS:
-            yield Layers(ramps @ layers.embedding, *(layer.copy() for layer in layers[1:]))
+            yield Layers(_mixed(ramps, layers.embedding), *(layer.copy() for layer in layers[1:]))
 
 
 def gradient(layers: Layers, batch: Batch) -> Layers:
@@ -70,19 +70,27 @@ def gradient(layers: Layers, batch: Batch) -> Layers:
 
 def _through_max(runs: Runs, rows: Values, maxima: Values, d_maxima: Values) -> Values:
     """Rows that tie for a maximum share its gradient."""
-    won = (rows == runs.spread(maxima)).astype(rows.dtype)
-    return won * runs.spread(d_maxima / runs.sum(won))
+    won: Values = (rows == runs.spread(maxima)).astype(rows.dtype)
+    won *= runs.spread(d_maxima / runs.sum(won))
+    return won
 
 
-def _ramps(vocabulary: Vocabulary) -> sparse.csr_array:
+def _ramps(vocabulary: Vocabulary) -> list[tuple[slice, Values]]:
     """Makes a knot's row a sum of learned steps: those up to it, less those beyond it.
 
     A lesson about one distance then bears on all greater ones, and a threshold is a single step.
     """
-    blocks = [sparse.eye_array(1 + len(vocabulary.terms))]
-    for rows in vocabulary.slot_rows.values():
-        blocks.append(sparse.coo_array(0.5 * (np.tri(len(rows)) - 0.5)))
-    return sparse.csr_array(sparse.block_diag(blocks), dtype=np.float32)
+    return [
+        (slice(rows.start, rows.stop), (np.tri(len(rows), dtype=np.float32) - 0.5) / 2)
+        for rows in vocabulary.slot_rows.values()
+    ]
+
+
+def _mixed(ramps: list[tuple[slice, Values]], table: Values) -> Values:
+    mixed = table.copy()
+    for rows, ramp in ramps:
+        mixed[rows] = ramp @ table[rows]
+    return mixed
 
 
 def _initial(vocabulary: Vocabulary, generator: np.random.Generator) -> Layers:
@@ -92,6 +100,13 @@ def _initial(vocabulary: Vocabulary, generator: np.random.Generator) -> Layers:
     def matrix() -> Values:
         return noise(WIDTH**-0.5, WIDTH, WIDTH)
 
-    embedding, to_score = noise(0.03, vocabulary.size, WIDTH), noise(WIDTH**-0.5, WIDTH)
-    first, second = [matrix(), matrix(), noise(0, WIDTH)], [matrix(), matrix(), noise(0, WIDTH)]
-    return Layers(embedding, *first, *second, to_score)
+    return Layers(
+        embedding=noise(0.03, vocabulary.size, WIDTH),
+        from_option=matrix(),
+        from_state=matrix(),
+        first_bias=noise(0, WIDTH),
+        from_first=matrix(),
+        from_rivals=matrix(),
+        second_bias=noise(0, WIDTH),
+        to_score=noise(WIDTH**-0.5, WIDTH),
+    )

@@ -22,7 +22,7 @@ from system_switch.statistics.confidence import auroc, ece, separating_threshold
 from system_switch.statistics.resampling import Bools, Floats, Games
 
 MIN_LESSONS = 10
-MIN_STEPS = 400
+MIN_STEPS = 300
 CHECKING_SHARE = 0.15
 MAX_CHECKING_LESSONS = 5000
 TEMPERATURES = (0.25, 10.0)

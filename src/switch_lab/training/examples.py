@@ -10,13 +10,13 @@ from scipy import sparse
 from switch_lab.lessons import Lesson
 from switch_lab.offline.items import category_of
 from system_switch.reflex.network import Runs
-from system_switch.reflex.reading import Phrase, read_options, read_state
+from system_switch.reflex.reading import Phrase, read
 from system_switch.reflex.vocabulary import Indices, Values, Vocabulary
 
 # With these the weights stay under 2 MB, whatever the lessons.
 MAX_TERMS = 4000
 MAX_SLOTS = 100
-KNOTS = 32
+KNOTS = 48
 # What is met less often than this is more likely to be memorised than understood.
 MIN_USES = 3
 
@@ -39,11 +39,13 @@ class Examples:
     def __init__(self, lessons: Sequence[Lesson], vocabulary: Vocabulary | None = None) -> None:
         phrases: dict[Phrase, int] = {}
 
-        def numbered(read: list[Phrase]) -> Indices:
-            return np.array([phrases.setdefault(each, len(phrases)) for each in read], np.int32)
+        def numbered(some: list[Phrase]) -> Indices:
+            return np.array([phrases.setdefault(each, len(phrases)) for each in some], np.int32)
 
-        self._clauses = [numbered(read_state(each.state, each.question)) for each in lessons]
-        self._options = [numbered(read_options(each.question.options)) for each in lessons]
+        readings = (
+            read(each.state, each.question.instructions, each.question.options) for each in lessons
+        )
+        self._clauses, self._options = zip(*(map(numbered, each) for each in readings), strict=True)
         self._labels = np.array([each.question.keys.index(each.label) for each in lessons])
         self._log_emphasis = _log_emphasis(lessons)
         uses = np.bincount(np.concatenate([*self._clauses, *self._options])).tolist()
@@ -69,14 +71,11 @@ class Examples:
 def _log_emphasis(lessons: Sequence[Lesson]) -> list[Values]:
     """Half-way to balance: a category as a whole weighs the root of its number of lessons."""
     sizes = Counter((lesson.question.id, category_of(lesson.label)) for lesson in lessons)
-    return [
-        -np.log1p(
-            [sizes[each.question.id, category_of(key)] for key in each.question.keys],
-            dtype=np.float32,
-        )
-        / 2
+    counts = (
+        [sizes[each.question.id, category_of(key)] for key in each.question.keys]
         for each in lessons
-    ]
+    )
+    return [(-np.log1p(each) / 2).astype(np.float32) for each in counts]
 
 
 def _vocabulary(uses: dict[Phrase, int]) -> Vocabulary:

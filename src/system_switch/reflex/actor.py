@@ -1,5 +1,6 @@
 """Reflex as an actor."""
 
+from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -7,10 +8,10 @@ import numpy as np
 
 from system_switch.actor import Model, Reply, Request
 from system_switch.errors import Cause, InputError, ModelError
-from system_switch.questions import Answer, Kind, Option, Question, boolean
+from system_switch.questions import Answer, Kind, Question, boolean
 from system_switch.reflex.network import Runs, forward
-from system_switch.reflex.reading import read_options, read_state
-from system_switch.reflex.vocabulary import Vocabulary
+from system_switch.reflex.reading import Phrase, read
+from system_switch.reflex.vocabulary import Values, Vocabulary
 from system_switch.reflex.weights import load
 
 MAX_CHARACTERS = 100_000
@@ -20,6 +21,8 @@ class Reflex:
     def __init__(self, weights: Path) -> None:
         self._card, self._layers = load(weights)
         self._vocabulary = Vocabulary(self._card.terms, self._card.knots)
+        # Most of a step's phrases were in the step before.
+        self._embedded = lru_cache(maxsize=4096)(self._embed)
         stem = weights.stem
         self._model = Model("reflex" if stem == "reflex" else f"reflex:{stem}", builtin=True)
         try:
@@ -44,17 +47,20 @@ class Reflex:
     def close(self) -> None:
         pass
 
+    def _embed(self, phrase: Phrase) -> Values:
+        weights, rows, _ = self._vocabulary.bags([phrase])
+        return weights @ self._layers.embedding.take(rows, axis=0)
+
     def _answer(self, state: str, question: Question) -> Answer:
         # One order for any menu, so that neither rounding nor a tie depends on the order given.
-        options: list[Option] = sorted(question.options, key=attrgetter("text", "key"))
+        options = sorted(question.options, key=attrgetter("text", "key"))
         size = len(state) + len(question.instructions) + sum(len(each.text) + 1 for each in options)
         if size > MAX_CHARACTERS:
             raise ModelError(
                 Cause.TOO_LONG, f"reflex reads {MAX_CHARACTERS} characters, not {size}"
             )
-        clauses = read_state(state, question)
-        weights, rows, bounds = self._vocabulary.bags([*clauses, *read_options(options)])
-        phrases = np.add.reduceat(self._layers.embedding[rows] * weights[:, None], bounds[:-1])
+        clauses, offers = read(state, question.instructions, options)
+        phrases = np.array([self._embedded(phrase) for phrase in (*clauses, *offers)])
         clause_runs, option_runs = (Runs(np.array([len(each)])) for each in (clauses, options))
         scores = forward(self._layers, phrases, clause_runs, option_runs).scores
         chances = option_runs.softmax(scores / self._card.temperature)

@@ -27,7 +27,7 @@ class Runs:
 
     def __init__(self, sizes: Indices) -> None:
         self.sizes = sizes
-        self.starts = np.cumsum(sizes) - sizes
+        self.starts = sizes.cumsum() - sizes
 
     def max(self, rows: Values) -> Values:
         return np.maximum.reduceat(rows, self.starts)
@@ -36,7 +36,7 @@ class Runs:
         return np.add.reduceat(rows, self.starts)
 
     def spread(self, per_question: Values) -> Values:
-        return np.repeat(per_question, self.sizes, axis=0)
+        return per_question.repeat(self.sizes, axis=0)
 
     def softmax(self, scores: Values) -> Values:
         odds: Values = np.exp(scores - self.spread(self.max(scores)))
@@ -59,7 +59,8 @@ class Activations:
 
 def forward(layers: Layers, phrases: Values, clause_runs: Runs, option_runs: Runs) -> Activations:
     """`phrases` are embedded: the clauses of all the questions, then their options."""
-    clauses, options = np.split(np.maximum(phrases, 0), [clause_runs.sizes.sum()])
+    active, count = np.maximum(phrases, 0), clause_runs.sizes.sum()
+    clauses, options = active[:count], active[count:]
     state = clause_runs.max(clauses)
     context = option_runs.spread(state @ layers.from_state + layers.first_bias)
     first = np.maximum(options @ layers.from_option + context, 0)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from system_switch.questions import Option, Question
+from system_switch.questions import Option
 
 _NUMBER = re.compile(r"(?<![\w.])(-?\d{1,15}(?:\.\d{1,15})?)(?!\d)")
 # A number after `#` names a thing and measures nothing, so it is not read.
@@ -18,51 +18,82 @@ _CLAUSE_END = re.compile(r"[.;!?]\s|\n")
 
 class Phrase(NamedTuple):
     terms: tuple[str, ...]
-    # Each number with a slot, which says what it measures. A number fills two slots.
+    # Each number with a slot, which says what it measures. It fills two slots, the wide first.
     numbers: tuple[tuple[str, float], ...]
 
 
-def read_state(state: str, question: Question) -> list[Phrase]:
-    """A phrase for each clause, and one for the instructions."""
-    clauses = [clause for clause in _CLAUSE_END.split(state) if clause]
-    return [_read(text) for text in (question.instructions, *clauses)]
+class _Text(NamedTuple):
+    phrase: Phrase
+    # Between `<start>` and `<end>`, with `<n>` for a number.
+    words: tuple[str, ...]
 
 
-def read_options(options: Sequence[Option]) -> list[Phrase]:
-    """A phrase for each option, which also says where its numbers are the least or the most.
+def read(
+    state: str, instructions: str, options: Sequence[Option]
+) -> tuple[list[Phrase], list[Phrase]]:
+    """A phrase for the instructions and each clause of the state, and one for each option.
 
-    An option is compared with those that begin with the same word. One without a text, such as a
-    bool's, is known by its key.
+    An option without a text, such as a bool's, is known by its key.
     """
-    phrases = [_read(option.text or option.key) for option in options]
-    rivals: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for terms, numbers in phrases:
-        for slot, value in numbers[::2]:
-            rivals[terms[0], slot].append(value)
-    ranges = {key: (min(values), max(values)) for key, values in rivals.items()}
-    marked = []
-    for terms, numbers in phrases:
-        marks = [
-            f"<{mark}> {slot}"
-            for slot, value in numbers[::2]
-            for mark, end in zip(("least", "most"), ranges[terms[0], slot], strict=True)
-            if value == end
-        ]
-        marked.append(Phrase((*terms, *marks), numbers))
-    return marked
+    clauses, leads = _read_state(state)
+    texts = [_read(option.text or option.key) for option in options]
+    phrases = [
+        Phrase((*text.phrase.terms, *leads.get(text.words[1], ()), *ranks), text.phrase.numbers)
+        for text, ranks in zip(texts, _ranks(texts), strict=True)
+    ]
+    return [_read(instructions).phrase, *clauses], phrases
+
+
+@lru_cache(maxsize=16)
+def _read_state(state: str) -> tuple[list[Phrase], dict[str, tuple[str]]]:
+    """Its clauses, and for each word a term for the word that first leads up to it.
+
+    That term ties an option to what the state says of it, as `pistol` to `In hand: pistol`.
+    """
+    texts = [_read(clause) for clause in _CLAUSE_END.split(state) if clause]
+    leads: dict[str, tuple[str]] = {}
+    for text in reversed(texts):
+        leads |= _leads(text.words)
+    return [text.phrase for text in texts], leads
 
 
 @lru_cache(maxsize=4096)
-def _read(text: str) -> Phrase:
+def _leads(words: tuple[str, ...]) -> dict[str, tuple[str]]:
+    return {word: (f"<after> {lead}",) for lead, word in pairwise(words)}
+
+
+def _ranks(texts: Sequence[_Text]) -> list[list[str]]:
+    """Terms that say where an option's number is the least or the most of its slot.
+
+    It is compared with all the options, with those that begin alike and with those that end alike.
+    """
+    rivals: dict[tuple[str, str, str], list[tuple[float, int]]] = defaultdict(list)
+    for place, (phrase, words) in enumerate(texts):
+        for slot, value in phrase.numbers[::2]:
+            for among, word in (("all", ""), ("first", words[1]), ("last", words[-2])):
+                rivals[among, word, slot].append((value, place))
+    ranks: list[list[str]] = [[] for _ in texts]
+    for (among, _, slot), values in rivals.items():
+        least, most = min(values)[0], max(values)[0]
+        for value, place in values:
+            if value == least:
+                ranks[place].append(f"<least {among}> {slot}")
+            if value == most:
+                ranks[place].append(f"<most {among}> {slot}")
+    return ranks
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> _Text:
     pieces = _NUMBER.split(_NAME.sub("", text))
-    terms, slots = _read_around_numbers(tuple(pieces[::2]))
+    words, terms, slots = _read_around_numbers(tuple(pieces[::2]))
     values = [value for value in map(float, pieces[1::2]) for _ in range(2)]
-    return Phrase(terms, tuple(zip(slots, values, strict=True)))
+    return _Text(Phrase(terms, tuple(zip(slots, values, strict=True))), words)
 
 
 @lru_cache(maxsize=4096)
-def _read_around_numbers(pieces: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The terms, the first word first, and for each gap between pieces a wide and a narrow slot."""
+def _read_around_numbers(pieces: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
+    """The words, the terms, and for each gap between two pieces a wide and a narrow slot."""
     words = ["<start>", *_WORD.findall(pieces[0].lower())]
     gaps = []
     for piece in pieces[1:]:
@@ -71,7 +102,8 @@ def _read_around_numbers(pieces: tuple[str, ...]) -> tuple[tuple[str, ...], tupl
     words.append("<end>")
     slots = []
     for gap in gaps:
-        before, after = words[gap - 1], words[gap + 1]
-        slots += [f"{before} _" if after == "<end>" else f"_ {after}", f"{before} _ {after}"]
-    pairs = map(" ".join, pairwise(words))
-    return tuple(dict.fromkeys([*words[1:], *pairs])), tuple(slots)
+        before, after = words[gap - 1], words[gap + 1 : gap + 3]
+        wide = f"{before} _" if after[0] == "<end>" else " ".join(["_", *after])
+        slots += [wide, f"{before} _ {after[0]}"]
+    terms = dict.fromkeys([*words[1:], *map(" ".join, pairwise(words))])
+    return tuple(words), tuple(terms), tuple(slots)
