@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Event
 
 from switch_doom import oracle
+from switch_doom.engine.buttons import Buttons
 from switch_doom.engine.engine import Engine, Fate
 from switch_doom.engine.process import ENGINE_ERRORS, Setup
 from switch_doom.facts import Facts
@@ -84,8 +85,10 @@ class Game:
         self._outcome: Outcome | None = None
         self._run = RunFolder(folder, self.settings, {"game": game_id, **(lineage or {})})
         self._asker = Asker(actor, settings)
-        terms = Terms(game_id, settings.preset, origin, not self._real, settings.thinker_latency_s)
-        self._link = GateLink(stream, terms, self._hear, self._stop.is_set)
+        self._terms = Terms(
+            game_id, settings.preset, origin, not self._real, settings.thinker_latency_s
+        )
+        self._link = GateLink(stream, self._terms, self._hear, self._stop.is_set)
 
     def play(self) -> Summary:
         """Returns however the game ends, Ctrl-C included; the summary's reason says how."""
@@ -179,7 +182,7 @@ class Game:
             tally.late_tics += self._real and time.monotonic() - due > TIC_S
             self._decide(life)
             buttons, fate = life.play_tic()
-            self._run.press(buttons)
+            self._note_buttons(buttons)
             tally.tics += 1
             if world.just_looked and not fate:
                 self._run.mark(tally.tics, world.look)
@@ -191,6 +194,9 @@ class Game:
         self._life = None
         self._run.end_life(tally.tics, fate)
         return fate
+
+    def _note_buttons(self, buttons: Buttons) -> None:
+        self._run.press(buttons)
 
     def _out_of_time(self) -> bool:
         return self._tally.tics >= math.ceil(self.settings.seconds * TICS_PER_SECOND - 1e-9)

@@ -1,0 +1,129 @@
+"""`replay`: check a run against its record, or fork it."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from system_switch.errors import InputError
+
+DEPARTED = 1
+AS_RECORDED = "For the fork; by default as recorded."
+
+
+def command(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A game's or a case's folder.")],
+    fork: Annotated[
+        int | None, typer.Option(metavar="STEP", help="Repeat the run to this step, then go on.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The fork's folder.")] = None,
+    actor: Annotated[str | None, typer.Option(metavar="NAME|URL", help=AS_RECORDED)] = None,
+    thinker: Annotated[str | None, typer.Option(metavar="NAME|URL", help=AS_RECORDED)] = None,
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help=AS_RECORDED)] = None,
+    seconds: Annotated[float | None, typer.Option(help=f"Game time. {AS_RECORDED}")] = None,
+    wording: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The wording for a game's fork.")
+    ] = None,
+    domain: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A case's domain, if not the recorded one.")
+    ] = None,
+) -> None:
+    """Play a run again with no model, or fork it. Exits with 1 if it departs from the record."""
+    from switch_doom.game.run_folder import DOMAIN
+    from switch_doom.replay.check import DepartureError
+    from switch_doom.replay.recording import read_header
+
+    for_games = {"preset": preset, "seconds": seconds, "wording": wording}
+    if fork is None:
+        _refuse("needs --fork STEP", out=out, actor=actor, thinker=thinker, **for_games)
+    elif out is None:
+        raise InputError("--fork needs --out DIR, a folder for the new run")
+    if read_header(run).domain != DOMAIN:
+        _refuse("is for games of Doom", **for_games)
+        if fork is None or out is None:
+            _check_case(run, domain)
+        else:
+            _fork_case(run, fork, out, actor, thinker, domain)
+        return
+    _refuse("is for cases of the harness", domain=domain)
+    try:
+        if fork is None or out is None:
+            _check_game(run)
+        else:
+            _fork_game(run, fork, out, actor, thinker, preset, seconds, wording)
+    except DepartureError as error:
+        _say(str(error))
+        raise typer.Exit(DEPARTED) from None
+
+
+def _refuse(why: str, **flags: object) -> None:
+    for name, value in flags.items():
+        if value is not None:
+            raise InputError(f"--{name} {why}")
+
+
+def _say(text: str) -> None:
+    from switch_cli.display import plain
+
+    print(plain(text))
+
+
+def _check_game(run: Path) -> None:
+    from switch_doom.replay.check import replay
+    from switch_doom.replay.recording import read_recording
+    from switch_doom.units import TICS_PER_SECOND
+
+    game = replay(read_recording(run))
+    print(
+        f"All {game.tics} tics ({game.tics / TICS_PER_SECOND:.1f} s) agree with the record: "
+        f"{'exit' if game.exited else 'no exit'}, {game.deaths} deaths, {game.kills} kills."
+    )
+
+
+def _fork_game(
+    run: Path,
+    step: int,
+    out: Path,
+    actor: str | None,
+    thinker: str | None,
+    preset: str | None,
+    seconds: float | None,
+    wording: Path | None,
+) -> None:
+    from switch_doom.replay.fork import fork
+    from switch_doom.replay.past import Past
+    from switch_doom.replay.recording import read_recording
+    from switch_doom.roster import DEFAULT_ACTOR, DEFAULT_THINKER, open_actor, open_thinker
+
+    past = Past(read_recording(run), step)
+    actor = actor or past.actor() or DEFAULT_ACTOR
+    thinker = thinker or past.thinker() or DEFAULT_THINKER
+    with closing(open_actor(actor)) as acting, closing(open_thinker(thinker)) as thinking:
+        _say(f"Forking at step {step} with {acting.ready().name} and {thinking.ready().name}.")
+        summary = fork(past, acting, thinking, out, preset=preset, seconds=seconds, wording=wording)
+    _say(
+        f"Ended ({summary.reason}) at {summary.game_seconds:.1f} s with {summary.deaths} deaths "
+        f"and {summary.kills} kills. Run: {out}"
+    )
+
+
+def _check_case(run: Path, domain: Path | None) -> None:
+    from system_switch.harness import replay
+
+    found = replay(run, domain)
+    for departure in found.departures:
+        _say(f"step {departure.step} departs: {departure.detail}")
+    if found.departures:
+        raise typer.Exit(DEPARTED)
+    print(f"All {found.steps} steps agree with the record.")
+
+
+def _fork_case(
+    run: Path, step: int, out: Path, actor: str | None, thinker: str | None, domain: Path | None
+) -> None:
+    from system_switch.harness import fork
+
+    result = fork(run, step, out, actor=actor, thinker=thinker, domain=domain)
+    _say(f"Ended ({result.ending}) after {result.steps} steps. {result.detail}".rstrip())
+    _say(f"Run: {out}")

@@ -1,0 +1,1 @@
+"""A recorded game, played again: checked, shown at any tic, or forked."""

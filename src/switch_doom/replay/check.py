@@ -1,0 +1,157 @@
+"""`replay`: the recorded buttons in the engine, with no model, held against the whole record."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from switch_doom.engine.engine import Fate
+from switch_doom.game.run_folder import INPUTS_FILE
+from switch_doom.game.summary import SUMMARY_FILE, Summary
+from switch_doom.game.track import SEAL_CHARS, TRACK_FILE, End, Mark, seal
+from switch_doom.replay.projector import Projector
+from switch_doom.replay.recording import Recording, tic_of
+from switch_doom.units import TICS_PER_SECOND, UNITS_PER_METRE
+from system_switch.files import read_json
+from system_switch.steps import Ending, Step
+from system_switch.trace import TRACE_FILE
+
+# After any other ending, the last lines of a file may be missing.
+CLEAN_ENDINGS = ("exit", "time_limit")
+# A step's position is rounded to a millimetre.
+POSITION_TOLERANCE_M = 0.01
+
+
+class DepartureError(Exception):
+    """The first tic at which a game that is played again differs from its record."""
+
+    def __init__(self, tic: int, detail: str) -> None:
+        super().__init__(f"tic {tic} ({tic / TICS_PER_SECOND:.2f} s) departs: {detail}")
+        self.tic = tic
+
+
+@dataclass(slots=True)
+class Replayed:
+    """What the engine made of the buttons."""
+
+    tics: int = 0
+    deaths: int = 0
+    kills: int = 0
+    exited: bool = False
+
+
+def replay(recording: Recording) -> Replayed:
+    """Raises `DepartureError`. A run that was cut short is checked as far as it goes."""
+    start, settings = recording.inputs.starts[0], recording.settings
+    for name in ("wad", "pwad", "map", "skill", "seed", "monsters"):
+        if (played := getattr(start, name)) != (told := getattr(settings, name)):
+            detail = f"the {name} is {played!r} in {INPUTS_FILE} and {told!r} in {TRACE_FILE}"
+            raise DepartureError(0, detail)
+    with closing(Projector(recording.inputs)) as projector:
+        replayed = _Walk(recording, projector).run()
+    for detail in _false_claims(recording, replayed):
+        raise DepartureError(replayed.tics, detail)
+    return replayed
+
+
+class _Walk:
+    """Goes along the track, from mark to mark."""
+
+    def __init__(self, recording: Recording, projector: Projector) -> None:
+        self._recording, self._inputs, self._projector = recording, recording.inputs, projector
+        self._steps = {tic_of(r.time): r for r in recording.records if isinstance(r, Step)}
+        self._replayed = Replayed()
+        self._kills_before = 0
+
+    def run(self) -> Replayed:
+        inputs, replayed = self._inputs, self._replayed
+        for entry in self._recording.track:
+            if not isinstance(entry, Mark | End):
+                continue
+            if replayed.deaths > self._projector.life:
+                if replayed.deaths == len(inputs.starts):
+                    break
+                self._begin_life()
+            if entry.tic > inputs.tics:
+                self._check_buttons(entry, inputs.tics)
+                break
+            self._check_buttons(entry, entry.tic)
+            self._projector.play_to(entry.tic)
+            if isinstance(entry, Mark):
+                self._check_mark(entry)
+            else:
+                self._check_end(entry)
+            replayed.tics = entry.tic
+        return replayed
+
+    def _begin_life(self) -> None:
+        life, tic = self._replayed.deaths, self._replayed.tics
+        if (first := self._inputs.first_tics[life]) != tic:
+            raise DepartureError(tic, f"the player died, but the next life begins at tic {first}")
+        self._projector.begin(life)
+        self._kills_before = self._replayed.kills
+
+    def _check_buttons(self, entry: Mark | End, until: int) -> None:
+        for place, tic in enumerate(range(self._replayed.tics, until)):
+            life = self._inputs.life_at(tic)
+            if life != self._projector.life:
+                raise DepartureError(tic, "a new life begins, though the player is alive")
+            recorded = entry.seals[place * SEAL_CHARS : (place + 1) * SEAL_CHARS]
+            if seal(self._inputs.buttons(tic)) != recorded:
+                where = f"line {tic + life + 2} of {INPUTS_FILE}"
+                raise DepartureError(tic, f"{where} is not the buttons that were pressed")
+
+    def _check_mark(self, mark: Mark) -> None:
+        if fate := self._projector.fate:
+            raise DepartureError(self._projector.tic, f"the life ends ({fate}), but not on record")
+        if (now := self._projector.mark()) != replace(mark, seals=""):
+            detail = f"the player is {_place(now)}, but {TRACK_FILE} has it {_place(mark)}"
+            raise DepartureError(mark.tic, f"{detail}; they last agreed at {self._replayed.tics}")
+        self._replayed.kills = self._kills_before + now.kills
+        if step := self._steps.get(mark.tic):
+            here, told = (now.x / UNITS_PER_METRE, now.y / UNITS_PER_METRE), step.signals.position
+            if len(told) != len(here) or math.dist(here, told) > POSITION_TOLERANCE_M:
+                detail = f"the player is at ({here[0]:.3f}, {here[1]:.3f}) m"
+                raise DepartureError(mark.tic, f"{detail}, but step {step.index} has {told}")
+
+    def _check_end(self, end: End) -> None:
+        projector, replayed = self._projector, self._replayed
+        if (projector.fate or "", projector.tic) != (end.fate, end.tic):
+            recorded = f"{end.fate or 'no end'} at tic {end.tic}"
+            detail = f"the life has {projector.fate or 'no end'}, but the record has {recorded}"
+            raise DepartureError(projector.tic, detail)
+        if end.fate:
+            replayed.kills = self._kills_before + projector.mark().kills
+        replayed.deaths += projector.fate is Fate.DEATH
+        replayed.exited = projector.fate is Fate.EXIT
+
+
+def _place(mark: Mark) -> str:
+    return (
+        f"at ({mark.x:g}, {mark.y:g}) facing {mark.angle:g}, "
+        f"with health {mark.health} and {mark.kills} kills"
+    )
+
+
+def _false_claims(recording: Recording, replayed: Replayed) -> Iterator[str]:
+    """What the ending and the summary say of the game, and the engine does not bear out."""
+    ending = next((r for r in reversed(recording.records) if isinstance(r, Ending)), None)
+    claims: list[tuple[str, str, object]] = []
+    clean = ending is not None and ending.reason in CLEAN_ENDINGS
+    if ending and clean:
+        claims += [
+            (TRACE_FILE, "tics", tic_of(ending.time)),
+            (TRACE_FILE, "exited", ending.reason == "exit"),
+            (INPUTS_FILE, "tics", recording.inputs.tics),
+        ]
+    if (path := recording.folder / SUMMARY_FILE).exists():
+        summary = read_json(path, Summary)
+        if clean or summary.exited:
+            names = ("exited", "tics", "deaths", "kills")
+            claims += [(SUMMARY_FILE, name, getattr(summary, name)) for name in names]
+            claims.append((SUMMARY_FILE, "tics", tic_of(summary.game_seconds)))
+    for file, name, claimed in claims:
+        if (found := getattr(replayed, name)) != claimed:
+            yield f"{file} has {name} = {claimed}, but the replay has {found}"

@@ -1,0 +1,84 @@
+"""An engine that plays recorded buttons, and goes to any tic."""
+
+from pathlib import Path
+
+import vizdoom
+from PIL import Image
+
+from switch_doom.engine.engine import Fate
+from switch_doom.engine.process import EXIT_REWARD, Process, Setup
+from switch_doom.game.settings import GameSettings, check
+from switch_doom.game.track import Mark
+from switch_doom.level.wad import find_wad
+from switch_doom.replay.inputs import Inputs
+from system_switch.errors import InputError
+
+# The engine's resolutions of Doom's own shape, 4:3, by height.
+RESOLUTIONS = {
+    height: getattr(vizdoom.ScreenResolution, f"RES_{height * 4 // 3}X{height}")
+    for height in (120, 150, 240, 300, 384, 480, 600, 768, 960, 1050, 1200)
+}
+_MARKED = [
+    getattr(vizdoom.GameVariable, name)
+    for name in ("POSITION_X", "POSITION_Y", "ANGLE", "HEALTH", "KILLCOUNT")
+]
+
+
+class Projector:
+    """Pictures are at least `height` high, as far as the engine goes. `inputs` may still grow.
+
+    Any method may raise one of `ENGINE_ERRORS`.
+    """
+
+    def __init__(self, inputs: Inputs, height: int = 0) -> None:
+        self._inputs, start = inputs, inputs.starts[0]
+        game = check(GameSettings(start.wad, start.pwad, start.map, skill=start.skill))
+        pwad = Path(game.pwad) if game.pwad else None
+        setup = Setup(find_wad(game.wad), pwad, game.map, game.skill, start.monsters)
+        rendered = min((each for each in RESOLUTIONS if each >= height), default=max(RESOLUTIONS))
+
+        def equip(doom: vizdoom.DoomGame) -> None:
+            doom.set_screen_resolution(RESOLUTIONS[rendered])
+            doom.set_screen_format(vizdoom.ScreenFormat.RGB24)
+            doom.set_render_hud(True)
+            # The record's own, since a later release may press other buttons.
+            doom.set_available_buttons([getattr(vizdoom.Button, name) for name in start.buttons])
+            for name, value in start.settings.items():
+                doom.add_game_args(f"+{name} {value:g}")
+
+        self._process = Process(setup, start.seed, equip)
+        self._doom = self._process.doom
+        self.life = self.tic = 0
+
+    @property
+    def fate(self) -> Fate | None:
+        if not self._doom.is_episode_finished():
+            return None
+        return Fate.EXIT if self._doom.get_total_reward() >= EXIT_REWARD else Fate.DEATH
+
+    def begin(self, life: int) -> None:
+        self._process.restart(self._inputs.starts[life].seed)
+        self.life, self.tic = life, self._inputs.first_tics[life]
+
+    def play_to(self, tic: int) -> None:
+        """Stops early if the life ends. Only the last tic is drawn, which is what takes time."""
+        while self.tic < tic and not self._doom.is_episode_finished():
+            self._process.advance(self._inputs.buttons(self.tic), look=self.tic + 1 == tic)
+            self.tic += 1
+
+    def mark(self) -> Mark:
+        x, y, angle, health, kills = map(self._doom.get_game_variable, _MARKED)
+        return Mark.of(self.tic, x, y, angle, health, kills, "")
+
+    def picture(self, tic: int) -> Image.Image:
+        """What the player saw before pressing the buttons of `tic`."""
+        tic = max(0, min(tic, self._inputs.tics - 1))
+        if (life := self._inputs.life_at(tic)) != self.life or tic < self.tic:
+            self.begin(life)
+        self.play_to(tic)
+        if (state := self._doom.get_state()) is None:
+            raise InputError(f"the buttons go on after the life's end, at tic {self.tic}")
+        return Image.fromarray(state.screen_buffer)
+
+    def close(self) -> None:
+        self._process.close()

@@ -1,0 +1,65 @@
+"""A game's run folder, read as far as it goes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from switch_doom.game.run_folder import DOMAIN, INPUTS_FILE
+from switch_doom.game.settings import GameSettings
+from switch_doom.game.track import TRACK_FILE, Entry, decode_entry
+from switch_doom.replay.inputs import Inputs
+from switch_doom.replay.lines import Lines
+from switch_doom.units import TICS_PER_SECOND
+from system_switch.errors import InputError
+from system_switch.trace import TRACE_FILE, Header, Record, read_trace
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    folder: Path
+    header: Header
+    settings: GameSettings
+    # The trace, after its header.
+    records: list[Record]
+    inputs: Inputs
+    track: list[Entry]
+
+
+def tic_of(time: float) -> int:
+    return round(time * TICS_PER_SECOND)
+
+
+def read_header(folder: Path) -> Header:
+    """Of a game or of a case."""
+    header = next(read_trace(folder), None)
+    if not isinstance(header, Header):
+        raise InputError(f"{folder / TRACE_FILE} does not begin with a header")
+    return header
+
+
+def settings_of(header: Header) -> GameSettings:
+    try:
+        return msgspec.convert(header.settings, GameSettings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"the settings in {TRACE_FILE} are damaged: {error}") from error
+
+
+def read_recording(folder: Path) -> Recording:
+    header = read_header(folder)
+    if header.domain != DOMAIN:
+        raise InputError(f"{folder} is a case of {header.domain}, not a game of Doom")
+    inputs = Inputs(str(folder / INPUTS_FILE))
+    inputs.extend(_read(folder / INPUTS_FILE))
+    if not inputs.tics:
+        raise InputError(f"{folder} holds no buttons: its game ended before the first tic")
+    track = Lines(str(folder / TRACK_FILE), decode_entry).take(_read(folder / TRACK_FILE))
+    records = list(read_trace(folder))[1:]
+    return Recording(folder, header, settings_of(header), records, inputs, list(track))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
