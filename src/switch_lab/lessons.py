@@ -29,6 +29,8 @@ class Lesson:
     state: str
     question: Question
     label: str
+    # Whether it was the first question of its step, which is the one that the gate watches.
+    watched: bool = True
 
     @property
     def wording(self) -> tuple[object, ...]:
@@ -71,7 +73,8 @@ def _lessons_of(run: Path, name: str, teacher: Teacher) -> Iterator[Lesson]:
         for question, label in zip(step.questions, labels, strict=False):
             # A thinker picks from the uncut menu, and a lone option teaches nothing.
             if label in question.keys and len(question.options) > 1:
-                yield Lesson(name, level, step.time, step.state, question, label)
+                watched = question is step.questions[0]
+                yield Lesson(name, level, step.time, step.state, question, label, watched)
 
 
 def _labels(step: Step, teacher: Teacher, thought_of_step: str) -> Sequence[str]:

@@ -217,7 +217,7 @@ def _thresholds(report: Report) -> Iterator[Table]:
         for name, each in _by_auroc(report)
     ]
     yield Table(
-        "The `threshold` for the model's catalogue entry",
+        "The threshold for the model's catalogue entry, as in: thresholds = { full = 0.5 }",
         ["actor", "threshold", "below", "why"],
         rows,
     )

@@ -110,8 +110,10 @@ def _surprise(chances: Values) -> float:
 
 
 def _threshold(lessons: Sequence[Lesson], confidence: Floats, right: Bools) -> float | None:
-    """For the first question, which is the one that the gate watches."""
-    watched = np.array([each.question.id == lessons[0].question.id for each in lessons])
+    watched = np.array([lesson.watched for lesson in lessons])
+    if watched.any() and right[watched].all():
+        # With no mistake to go by, it is unsure when less confident than it was ever seen to be.
+        return float(confidence[watched].min())
     return separating_threshold(confidence[watched], right[watched])
 
 

@@ -36,6 +36,7 @@ def marks(reflex, lessons):
 def test_reflex_learns_a_domain_from_its_texts(tmp_path):
     reflex = taught(shopping_lessons(2000, 0), tmp_path / "shop.npz")
     assert marks(reflex, shopping_lessons(300, 1))[1].mean() > 0.95
+    assert reflex.answer(Request("", ()), 1).threshold > 0.25
 
 
 def test_an_erratic_teacher_gives_calibrated_doubt(tmp_path):
