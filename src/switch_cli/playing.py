@@ -11,6 +11,7 @@ from rich.console import Console
 
 from switch_cli.display import Display, plain
 from switch_cli.settings import PlaySettings
+from switch_console.beside import beside_game, beside_services
 from switch_doom.game.run_folder import check_unused
 from switch_doom.game.settings import Clock, check
 from switch_doom.game.summary import SUMMARY_FILE, Summary
@@ -37,6 +38,7 @@ def play(settings: PlaySettings) -> Summary:
 def _here(settings: PlaySettings, display: Display) -> tuple[Path, Summary]:
     from switch_doom.game.local import local_game
     from switch_doom.roster import DEFAULT_ACTOR, DEFAULT_THINKER, open_actor, open_thinker
+    from system_switch.stream.local import LocalStream
 
     wanted = check(settings.game())
     folder = settings.out or RUNS / fresh_name(wanted.map, wanted.seed)
@@ -46,11 +48,15 @@ def _here(settings: PlaySettings, display: Display) -> tuple[Path, Summary]:
         actor = stack.enter_context(closing(open_actor(settings.actor or DEFAULT_ACTOR)))
         thinker = stack.enter_context(closing(open_thinker(settings.thinker or DEFAULT_THINKER)))
         who = f"actor {actor.ready().name}, thinker {thinker.ready().name}"
+        stream = LocalStream()
         game = stack.enter_context(
-            local_game(wanted, actor, thinker, folder, watch=display.show, wording=settings.wording)
+            local_game(
+                wanted, actor, thinker, folder, stream, watch=display.show, wording=settings.wording
+            )
         )
         _on_interrupt(game.stop)
         display.announce(f"{wanted.map}, seed {wanted.seed}, skill {wanted.skill}: {who}")
+        display.announce(f"Watch at {stack.enter_context(beside_game(game, stream, folder))}")
         return folder, game.play()
 
 
@@ -67,7 +73,9 @@ def _on_service(settings: PlaySettings, display: Display) -> tuple[Path, Summary
         _on_interrupt(lambda: games.stop(game))
         display.announce(f"{game}, on {settings.on}")
         folder = settings.out or RUNS / game
-        fetch_run(games, game, folder, display.show)
+        with beside_services(settings.model_copy(update={"game_host": settings.on}), game) as url:
+            display.announce(f"Watch at {url}")
+            fetch_run(games, game, folder, display.show)
     if not (folder / SUMMARY_FILE).exists():
         raise InputError(f"the game service ended mid-game; {folder} has the run so far")
     return folder, read_json(folder / SUMMARY_FILE, Summary)

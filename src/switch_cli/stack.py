@@ -20,7 +20,7 @@ from system_switch.thinkers.remote import RemoteThinker
 log = logging.getLogger(__name__)
 
 # The game comes last, so that once its port is open a game can start.
-STAGES = (("redis",), ("actor", "thinker", "gate"), ("game",))
+STAGES = (("redis",), ("actor", "thinker", "gate"), ("game", "console"))
 POLL_S = 0.05
 STOP_S = 10.0
 # Ends the service when `up` is gone, even by SIGKILL: only `up` holds the pipe on standard input.

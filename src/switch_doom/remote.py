@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from threading import Lock
+from typing import TYPE_CHECKING
 
 import switch_doom.facts  # noqa: F401  (teaches `wire` the facts of a scene)
 from switch_doom.game.settings import GameSettings
@@ -13,6 +14,9 @@ from system_switch.serving.settings import Network
 from system_switch.serving.status import calling
 from system_switch.stream import Terms
 from system_switch.thinker import Scene
+
+if TYPE_CHECKING:
+    from switch_doom.game.glimpse import Glimpse
 
 TIMEOUT_S = 10.0
 # Starting asks every other service, and analyses the level.
@@ -52,10 +56,13 @@ class RemoteGames:
         with calling(self._peer):
             return self._stub.GetLevel(request, timeout=TIMEOUT_S).level
 
-    def snapshot(self, game: str) -> game_pb2.Snapshot:
-        request = game_pb2.GetSnapshotRequest(game=game)
+    def glimpse(self, game: str) -> "Glimpse":
+        # It brings the engine with it, which a gate or a thinker has no use for.
+        from switch_doom.game.glimpse import Glimpse
+
+        request = game_pb2.GetGlimpseRequest(game=game)
         with calling(self._peer):
-            return self._stub.GetSnapshot(request, timeout=TIMEOUT_S).snapshot
+            return wire.decode(self._stub.GetGlimpse(request, timeout=TIMEOUT_S), Glimpse)
 
     def runs(self) -> Iterator[game_pb2.Run]:
         """Newest first."""

@@ -40,7 +40,7 @@ def test_a_running_game_can_be_watched_followed_and_stopped(services):
     first = next(following)
     eventually(lambda: b'"step"' in b"".join(games.read(game, "trace.jsonl")))
 
-    assert games.snapshot(game).frame_jpeg.startswith(b"\xff\xd8")
+    assert games.glimpse(game).snapshot.frame_jpeg.startswith(b"\xff\xd8")
     assert games.scene(game).facts is not None
     assert games.level(games.status().levels[game]).startswith(b"PWAD")
     with pytest.raises(ModelError, match="SWITCH_MAX_GAMES") as refusal:

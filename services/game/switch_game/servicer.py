@@ -67,11 +67,8 @@ class Servicer(GameServiceServicer):
                 return pb.GetLevelResponse(level=playing.game.level_bytes)
         raise InputError(f"no running game has the level {request.level_id!r}")
 
-    def GetSnapshot(
-        self, request: pb.GetSnapshotRequest, context: Context
-    ) -> pb.GetSnapshotResponse:
-        snapshot = self._games.named(request.game).snapshot()
-        return pb.GetSnapshotResponse(snapshot=wire.encode(snapshot, pb.Snapshot))
+    def GetGlimpse(self, request: pb.GetGlimpseRequest, context: Context) -> pb.GetGlimpseResponse:
+        return wire.encode(self._games.named(request.game).glimpse(), pb.GetGlimpseResponse)
 
     def ListRuns(self, request: pb.ListRunsRequest, context: Context) -> pb.ListRunsResponse:
         before, running = request.before, self._games.running()

@@ -40,6 +40,7 @@ def command(
         if port != USUAL_PORT:
             hosts = " ".join(f"SWITCH_{name.upper()}={host}" for name, host in stack.hosts.items())
             print(f"For `status` and `swap`: export {hosts}")
+        print(f"The console is at http://127.0.0.1:{stack.ports['console']}")
         print(f"Ready. Play with: system-switch play --on {stack.hosts['game_host']}", flush=True)
         while True:
             time.sleep(REVIVE_PERIOD_S)

@@ -16,7 +16,7 @@ from switch_doom.facts import Facts
 from switch_doom.game.asking import Asker, Response
 from switch_doom.game.gate_link import GateLink, GateLostError
 from switch_doom.game.glimpse import Glimpse, place_of
-from switch_doom.game.life import Life, Snapshot
+from switch_doom.game.life import Life
 from switch_doom.game.run_folder import RunFolder
 from switch_doom.game.settings import MAX_SEED, Clock, GameSettings, check_and_read
 from switch_doom.game.summary import Summary, Tally
@@ -119,11 +119,9 @@ class Game:
     def scene(self) -> Scene:
         return self._link.run_in_loop(self._show)
 
-    def snapshot(self) -> Snapshot:
-        return self._link.run_in_loop(lambda: self._alive().snapshot(self._time))
-
     def glimpse(self) -> Glimpse:
-        snapshot, seen = self.snapshot(), self._seen
+        snapshot = self._link.run_in_loop(lambda: self._alive().snapshot(self._time))
+        seen = self._seen
         return Glimpse(snapshot, seen.time, seen.frame_jpeg) if seen else Glimpse(snapshot)
 
     @property

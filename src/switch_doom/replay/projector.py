@@ -31,7 +31,7 @@ class Projector:
     """
 
     def __init__(self, inputs: Inputs, height: int = 0) -> None:
-        self._inputs, start = inputs, inputs.starts[0]
+        self.inputs, start = inputs, inputs.starts[0]
         game = check(GameSettings(start.wad, start.pwad, start.map, skill=start.skill))
         pwad = Path(game.pwad) if game.pwad else None
         setup = Setup(find_wad(game.wad), pwad, game.map, game.skill, start.monsters)
@@ -57,13 +57,13 @@ class Projector:
         return Fate.EXIT if self._doom.get_total_reward() >= EXIT_REWARD else Fate.DEATH
 
     def begin(self, life: int) -> None:
-        self._process.restart(self._inputs.starts[life].seed)
-        self.life, self.tic = life, self._inputs.first_tics[life]
+        self._process.restart(self.inputs.starts[life].seed)
+        self.life, self.tic = life, self.inputs.first_tics[life]
 
     def play_to(self, tic: int) -> None:
         """Stops early if the life ends. Only the last tic is drawn, which is what takes time."""
         while self.tic < tic and not self._doom.is_episode_finished():
-            self._process.advance(self._inputs.buttons(self.tic), look=self.tic + 1 == tic)
+            self._process.advance(self.inputs.buttons(self.tic), look=self.tic + 1 == tic)
             self.tic += 1
 
     def mark(self) -> Mark:
@@ -72,8 +72,8 @@ class Projector:
 
     def picture(self, tic: int) -> Image.Image:
         """What the player saw before pressing the buttons of `tic`."""
-        tic = max(0, min(tic, self._inputs.tics - 1))
-        if (life := self._inputs.life_at(tic)) != self.life or tic < self.tic:
+        tic = max(0, min(tic, self.inputs.tics - 1))
+        if (life := self.inputs.life_at(tic)) != self.life or tic < self.tic:
             self.begin(life)
         self.play_to(tic)
         if (state := self._doom.get_state()) is None:

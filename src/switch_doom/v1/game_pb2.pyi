@@ -330,7 +330,7 @@ class GetLevelResponse(_message.Message):
 Global___GetLevelResponse: _TypeAlias = GetLevelResponse  # noqa: Y015
 
 @_typing.final
-class GetSnapshotRequest(_message.Message):
+class GetGlimpseRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     GAME_FIELD_NUMBER: _builtins.int
@@ -346,7 +346,7 @@ class GetSnapshotRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetSnapshotRequest: _TypeAlias = GetSnapshotRequest  # noqa: Y015
+Global___GetGlimpseRequest: _TypeAlias = GetGlimpseRequest  # noqa: Y015
 
 @_typing.final
 class Marker(_message.Message):
@@ -437,24 +437,33 @@ class Snapshot(_message.Message):
 Global___Snapshot: _TypeAlias = Snapshot  # noqa: Y015
 
 @_typing.final
-class GetSnapshotResponse(_message.Message):
+class GetGlimpseResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SNAPSHOT_FIELD_NUMBER: _builtins.int
+    SEEN_AT_FIELD_NUMBER: _builtins.int
+    SEEN_JPEG_FIELD_NUMBER: _builtins.int
+    seen_at: _builtins.float
+    """The time and the frame of the last scene that the gate fetched for the thinker."""
+    seen_jpeg: _builtins.bytes
     @_builtins.property
     def snapshot(self) -> Global___Snapshot: ...
     def __init__(
         self,
         *,
         snapshot: Global___Snapshot | None = ...,
+        seen_at: _builtins.float | None = ...,
+        seen_jpeg: _builtins.bytes = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["snapshot", b"snapshot"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seen_at", b"_seen_at", "seen_at", b"seen_at", "snapshot", b"snapshot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["snapshot", b"snapshot"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seen_at", b"_seen_at", "seen_at", b"seen_at", "seen_jpeg", b"seen_jpeg", "snapshot", b"snapshot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__seen_at: _TypeAlias = _typing.Literal["seen_at"]  # noqa: Y015
+    _WhichOneofArgType__seen_at: _TypeAlias = _typing.Literal["_seen_at", b"_seen_at"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seen_at) -> _WhichOneofReturnType__seen_at | None: ...
 
-Global___GetSnapshotResponse: _TypeAlias = GetSnapshotResponse  # noqa: Y015
+Global___GetGlimpseResponse: _TypeAlias = GetGlimpseResponse  # noqa: Y015
 
 @_typing.final
 class ListRunsRequest(_message.Message):

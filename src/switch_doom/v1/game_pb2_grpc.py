@@ -59,10 +59,10 @@ class GameServiceStub:
                 request_serializer=switch__doom_dot_v1_dot_game__pb2.GetLevelRequest.SerializeToString,
                 response_deserializer=switch__doom_dot_v1_dot_game__pb2.GetLevelResponse.FromString,
                 _registered_method=True)
-        self.GetSnapshot = channel.unary_unary(
-                '/switch_doom.v1.GameService/GetSnapshot',
-                request_serializer=switch__doom_dot_v1_dot_game__pb2.GetSnapshotRequest.SerializeToString,
-                response_deserializer=switch__doom_dot_v1_dot_game__pb2.GetSnapshotResponse.FromString,
+        self.GetGlimpse = channel.unary_unary(
+                '/switch_doom.v1.GameService/GetGlimpse',
+                request_serializer=switch__doom_dot_v1_dot_game__pb2.GetGlimpseRequest.SerializeToString,
+                response_deserializer=switch__doom_dot_v1_dot_game__pb2.GetGlimpseResponse.FromString,
                 _registered_method=True)
         self.ListRuns = channel.unary_unary(
                 '/switch_doom.v1.GameService/ListRuns',
@@ -119,7 +119,7 @@ class GameServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def GetSnapshot(self, request, context):
+    def GetGlimpse(self, request, context):
         """What a viewer sees of a running game. Each call draws and encodes one frame, between two tics.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -174,10 +174,10 @@ def add_GameServiceServicer_to_server(servicer, server):
                     request_deserializer=switch__doom_dot_v1_dot_game__pb2.GetLevelRequest.FromString,
                     response_serializer=switch__doom_dot_v1_dot_game__pb2.GetLevelResponse.SerializeToString,
             ),
-            'GetSnapshot': grpc.unary_unary_rpc_method_handler(
-                    servicer.GetSnapshot,
-                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.GetSnapshotRequest.FromString,
-                    response_serializer=switch__doom_dot_v1_dot_game__pb2.GetSnapshotResponse.SerializeToString,
+            'GetGlimpse': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetGlimpse,
+                    request_deserializer=switch__doom_dot_v1_dot_game__pb2.GetGlimpseRequest.FromString,
+                    response_serializer=switch__doom_dot_v1_dot_game__pb2.GetGlimpseResponse.SerializeToString,
             ),
             'ListRuns': grpc.unary_unary_rpc_method_handler(
                     servicer.ListRuns,
@@ -341,7 +341,7 @@ class GameService:
             _registered_method=True)
 
     @staticmethod
-    def GetSnapshot(request,
+    def GetGlimpse(request,
             target,
             options=(),
             channel_credentials=None,
@@ -354,9 +354,9 @@ class GameService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/switch_doom.v1.GameService/GetSnapshot',
-            switch__doom_dot_v1_dot_game__pb2.GetSnapshotRequest.SerializeToString,
-            switch__doom_dot_v1_dot_game__pb2.GetSnapshotResponse.FromString,
+            '/switch_doom.v1.GameService/GetGlimpse',
+            switch__doom_dot_v1_dot_game__pb2.GetGlimpseRequest.SerializeToString,
+            switch__doom_dot_v1_dot_game__pb2.GetGlimpseResponse.FromString,
             options,
             channel_credentials,
             insecure,

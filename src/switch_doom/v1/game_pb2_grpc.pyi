@@ -27,7 +27,7 @@ class GameServiceStub:
     """What a running game looks like now. The gate asks once for each opening."""
     GetLevel: _grpc.UnaryUnaryMultiCallable[_game_pb2.GetLevelRequest, _game_pb2.GetLevelResponse]
     """The level of a running game. The planner asks once for each level."""
-    GetSnapshot: _grpc.UnaryUnaryMultiCallable[_game_pb2.GetSnapshotRequest, _game_pb2.GetSnapshotResponse]
+    GetGlimpse: _grpc.UnaryUnaryMultiCallable[_game_pb2.GetGlimpseRequest, _game_pb2.GetGlimpseResponse]
     """What a viewer sees of a running game. Each call draws and encodes one frame, between two tics."""
     ListRuns: _grpc.UnaryUnaryMultiCallable[_game_pb2.ListRunsRequest, _game_pb2.ListRunsResponse]
     """Newest first."""
@@ -78,11 +78,11 @@ class GameServiceServicer(metaclass=_abc_1.ABCMeta):
         """The level of a running game. The planner asks once for each level."""
 
     @_abc_1.abstractmethod
-    def GetSnapshot(
+    def GetGlimpse(
         self,
-        request: _game_pb2.GetSnapshotRequest,
+        request: _game_pb2.GetGlimpseRequest,
         context: _grpc.ServicerContext,
-    ) -> _game_pb2.GetSnapshotResponse:
+    ) -> _game_pb2.GetGlimpseResponse:
         """What a viewer sees of a running game. Each call draws and encodes one frame, between two tics."""
 
     @_abc_1.abstractmethod

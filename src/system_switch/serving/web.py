@@ -52,17 +52,15 @@ def probed_app(
 
 
 class WebServer:
-    """Serves `app` on a thread of its own from the moment it is made. Port 0 takes a free one."""
+    """Serves `app` on a thread of its own from the moment it is made.
 
-    def __init__(self, app: FastAPI, settings: ServiceSettings, port: int) -> None:
+    Port 0 takes a free one. A socket that already listens may stand for the port.
+    """
+
+    def __init__(self, app: FastAPI, settings: ServiceSettings, port: int | socket.socket) -> None:
         settings.check_exposure()
         config = _configure(app, settings)
-        family = socket.AF_INET6 if ":" in settings.bind else socket.AF_INET
-        try:
-            listener = socket.create_server((settings.bind, port), family=family)
-        except OSError as error:
-            place = join_address(settings.bind, port)
-            raise InputError(f"cannot listen on {place}: {error.strerror}") from error
+        listener = _listen(settings.bind, port) if isinstance(port, int) else port
         self.port: int = listener.getsockname()[1]
         self.url = settings.web_url(join_address(settings.bind, self.port))
         self._server = uvicorn.Server(config)
@@ -72,6 +70,15 @@ class WebServer:
     def close(self) -> None:
         self._server.should_exit = True
         self._thread.join()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        place = join_address(host, port)
+        raise InputError(f"cannot listen on {place}: {error.strerror}") from error
 
 
 def _configure(app: FastAPI, settings: ServiceSettings) -> uvicorn.Config:

@@ -1,0 +1,97 @@
+"""A console beside `play`. It costs nothing, not even its imports, until a browser connects."""
+
+import select
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from pathlib import Path
+from threading import Thread
+from typing import TYPE_CHECKING
+
+from system_switch.serving.settings import LOOPBACK, Network, ServiceSettings
+
+if TYPE_CHECKING:
+    from switch_console.sources import Shelf, Stage
+    from switch_doom.game.glimpse import Glimpse
+    from switch_doom.game.loop import Game
+    from system_switch.stream import Stream
+
+# Not the service's own port, which `up` may want next.
+USUAL_PORT = 7407
+# Long enough for a viewer to fetch the game's ending.
+FAREWELL_S = 0.7
+
+Open = Callable[[ExitStack], tuple["Shelf", "Stage", str]]
+
+
+def listen() -> socket.socket:
+    """On loopback: at the usual port, or at a free one if that is taken."""
+    try:
+        return socket.create_server((LOOPBACK, USUAL_PORT))
+    except OSError:
+        return socket.create_server((LOOPBACK, 0))
+
+
+def beside_game(game: "Game", stream: "Stream", folder: Path) -> AbstractContextManager[str]:
+    """Gives the address of a console for a game of this process."""
+
+    def open_sources(_stack: ExitStack) -> tuple["Shelf", "Stage", str]:
+        from switch_console.folder import Folder
+
+        shelf = Folder(folder)
+        return shelf, _OneGame(game, stream, shelf.only_run), shelf.only_run
+
+    return _on_demand(open_sources)
+
+
+def beside_services(network: Network, game: str) -> AbstractContextManager[str]:
+    """Gives the address of a console for a game on the network's game service."""
+
+    def open_sources(stack: ExitStack) -> tuple["Shelf", "Stage", str]:
+        from switch_console.lan import Lan
+
+        lan = stack.enter_context(closing(Lan(network)))
+        return lan, lan, game
+
+    return _on_demand(open_sources)
+
+
+@contextmanager
+def _on_demand(open_sources: Open) -> Iterator[str]:
+    alarm, ringer = socket.socketpair()
+    with listen() as listener, alarm, ExitStack() as stack:
+
+        def await_browser() -> None:
+            if alarm not in select.select([listener, alarm], [], [])[0]:
+                from switch_console.main import Console
+
+                settings = ServiceSettings.load(bind=LOOPBACK, tls_ca="", tls_identity="")
+                stack.enter_context(closing(Console(settings, listener, *open_sources(stack))))
+                stack.callback(time.sleep, FAREWELL_S)
+
+        waiter = Thread(target=await_browser, name="console", daemon=True)
+        waiter.start()
+        try:
+            yield f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        finally:
+            ringer.close()
+            waiter.join()
+
+
+class _OneGame:
+    def __init__(self, game: "Game", stream: "Stream", name: str) -> None:
+        self._game, self.stream, self._name = game, stream, name
+
+    def games(self) -> list[str]:
+        return [] if self._game.progress().reason else [self._name]
+
+    def glimpse(self, game: str) -> "Glimpse":
+        return self._game.glimpse()
+
+    def game_id(self, game: str) -> str:
+        return self._game.id
+
+    def stop(self, game: str) -> None:
+        if game == self._name:
+            self._game.stop()

@@ -1,0 +1,84 @@
+"""The console: the operator's web page, over the services or over a folder of runs."""
+
+import logging
+import socket
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CollectorRegistry
+
+from switch_console.guard import PAGE_HEADERS, own_page_only
+from switch_console.lan import Lan
+from switch_console.sources import Shelf, Stage
+from switch_console.steering import add_hosts, add_stopping
+from switch_console.viewing import Viewing, as_json
+from system_switch.errors import InputError, ModelError
+from system_switch.serving.server import wait_for_signal, watch_process
+from system_switch.serving.settings import PORTS, ServiceSettings
+from system_switch.serving.web import WebServer, probed_app
+
+log = logging.getLogger(__name__)
+
+PAGE = Path(__file__).with_name("page")
+
+
+class Console:
+    """Serves from the moment it is made. `home` names the run that the page opens on, if any."""
+
+    def __init__(
+        self,
+        settings: ServiceSettings,
+        port: int | socket.socket,
+        shelf: Shelf,
+        stage: Stage | None = None,
+        home: str = "",
+    ) -> None:
+        settings.check_exposure()
+        registry = CollectorRegistry()
+        routes = APIRouter(prefix="/api", dependencies=[Depends(own_page_only(settings))])
+        self._viewing = Viewing(shelf, stage, registry)
+        self._viewing.add_to(routes)
+        if stage:
+            add_stopping(routes, stage)
+        if isinstance(stage, Lan):
+            add_hosts(routes, stage)
+        about = {"home": home, "live": stage is not None, "hosts": isinstance(stage, Lan)}
+        routes.get("/about")(lambda: as_json(about))
+
+        # The page is how an operator sees that other services are down, so it is always healthy.
+        watch_process(str, registry)
+        app = probed_app(settings, str, registry, routes)
+        app.add_exception_handler(InputError, _refusal)
+        app.add_exception_handler(ModelError, _refusal)
+        app.mount("/", _Page(directory=PAGE, html=True))
+        self._web = WebServer(app, settings, port)
+        self.url = self._web.url
+
+    def close(self) -> None:
+        self._web.close()
+        self._viewing.close()
+
+
+class _Page(StaticFiles):
+    """The page's own files tell nothing of any game, so they need no token."""
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers.update(PAGE_HEADERS)
+        return response
+
+
+async def _refusal(_request: Request, error: Exception) -> Response:
+    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, InputError) else 502)
+
+
+def serve() -> None:
+    settings = ServiceSettings.load()
+    port = PORTS["console"] if settings.port is None else settings.port
+    with closing(Lan(settings)) as lan, closing(Console(settings, port, lan, lan)) as console:
+        log.info("the console is at %s", console.url)
+        wait_for_signal()

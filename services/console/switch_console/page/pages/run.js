@@ -1,0 +1,78 @@
+// One run, live or afterwards.
+
+import { post } from "../api.js";
+import { el, fill, onChange, say } from "../dom.js";
+import { badge, conditions, figures, title } from "../figures.js";
+import { gate } from "../panels/gate.js";
+import { hosts } from "../panels/hosts.js";
+import { log } from "../panels/log.js";
+import { map } from "../panels/map.js";
+import { controlSwitch, picture } from "../panels/picture.js";
+import { actor, exchange, stepFetcher } from "../panels/step.js";
+import { thinker } from "../panels/thinker.js";
+import { Run } from "../run.js";
+import { transport } from "../transport.js";
+
+export async function runPage({ query, about, signal }) {
+  const run = await Run.open(query.get("name"));
+  const [options, exact] = [actor(), exchange()];
+  const scenery = run.isGame ? [picture(run), map(run)] : [controlSwitch(run)];
+  const [top, thoughts, gauges] = [heading(run), thinker(run), gate(run)];
+  const events = log(run, (time) => playhead.seek(time));
+  const panels = [top, ...scenery, thoughts, gauges, events, stepFetcher(run, [options, exact])];
+  const draw = (time, live) => panels.forEach((panel) => panel.show(time, live));
+  const at = Number.parseFloat(query.get("at"));
+  const playhead = transport([run], signal, draw, Number.isFinite(at) ? at : undefined);
+
+  if (!run.isGame) exact.element.prepend(scenery.pop().element);
+  const cards = [...scenery, options, thoughts, gauges, events, exact];
+  return el(
+    "div.run-page",
+    top.element,
+    about.hosts && run.live && hosts(signal, true),
+    el(run.isGame ? "div.board.game" : "div.board.case", cards.map((each) => each.element)),
+    playhead.element,
+  );
+}
+
+function heading(run) {
+  const [state, numbers, problem] = [el("span"), el("dl.figures"), el("p.problem.banner")];
+  const stop = el("button.danger", { onclick }, "Stop game");
+  const outcome = run.summary?.outcome;
+  let refusal = "";
+
+  async function onclick() {
+    stop.disabled = true;
+    refusal = await post("stop", { name: run.name }).then(
+      () => "",
+      (error) => error.message,
+    );
+    stop.disabled = !refusal;
+  }
+  const drawState = onChange((reason) => fill(state, badge(reason)));
+  const drawNumbers = onChange(() => {
+    const pairs = Object.entries(figures(run));
+    fill(numbers, pairs.map(([name, value]) => el("div", el("dt", name), el("dd", `${value}`))));
+  });
+  const element = el(
+    "header.heading",
+    el(
+      "div.names",
+      el("h1", title(run), state),
+      el("p", el("span.run-name", run.name), ` · ${conditions(run)}`),
+      outcome != null && el("p.outcome", `outcome: ${JSON.stringify(outcome)}`),
+    ),
+    numbers,
+    stop,
+    problem,
+  );
+  return {
+    element,
+    show() {
+      drawState(run.reason);
+      drawNumbers(run.version);
+      stop.hidden = !(run.playing && run.live);
+      say(problem, run.lost || refusal || (run.problem && `Shown up to damage in ${run.problem}`));
+    },
+  };
+}

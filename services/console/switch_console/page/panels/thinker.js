@@ -1,0 +1,58 @@
+// The thinker's words, its plan, and the frame that it saw.
+
+import { card, el, fill, onChange, say } from "../dom.js";
+import { seconds, spaced } from "../words.js";
+import { frame } from "./picture.js";
+
+export function thinker(run) {
+  const [why, reasoning, sentence] = [el("p.why"), el("p.reasoning"), el("p.sentence")];
+  const [commands, age] = [el("ol.commands"), el("figcaption")];
+  const seen = frame(run, "The frame that the thinker saw");
+  const figure = el("figure", seen.element, age);
+  const words = el("div.words", why, reasoning, sentence, commands);
+  const { element, note } = card("thinker", "Thinker", el("div.thought", figure, words));
+
+  const drawPlan = onChange((plan, next) => {
+    const tone = (place) => (place < next ? ".done" : place === next ? ".now" : "");
+    fill(commands, plan?.commands.map((command, place) => el(`li${tone(place)}`, command)));
+  });
+
+  function show(time, live) {
+    const { opening, arrival, closer, seenAt } = run.thinkingAt(time) ?? {};
+    const busy = Boolean(opening && !closer);
+    const said = busy && live ? run.said : null;
+    element.classList.toggle("busy", busy);
+    element.classList.toggle("idle", !arrival && !said?.answer);
+    say(note, standing(run, time, opening, arrival, busy));
+    say(why, opening ? `The gate opened: ${opening.triggers.map(spaced).join(", ")}` : "");
+    say(reasoning, said?.reasoning ?? "");
+    reasoning.scrollTop = reasoning.scrollHeight;
+    say(sentence, sentenceOf(opening, arrival, closer, said));
+
+    const [plan, report] = [run.planAt(time), run.stepAt(time)?.plan];
+    const next = !plan ? -1 : report?.plan_id === plan.plan_id ? report.index : 0;
+    drawPlan(plan?.plan ?? arrival?.thought.plan, next);
+
+    figure.hidden = seenAt === undefined;
+    if (figure.hidden) return;
+    const streamed = Math.abs(run.seen?.time - seenAt) < 0.01 ? run.seen.jpeg : undefined;
+    if (streamed || !live || !run.playing) seen.show(seenAt, streamed);
+    say(age, `What it saw, ${seconds(Math.max(0, time - seenAt))} ago`);
+  }
+  return { element, show };
+}
+
+function standing(run, time, opening, arrival, busy) {
+  const model = arrival?.thought.model.name;
+  if (busy) return [model, `thinking for ${seconds(time - opening.time)}`].filter(Boolean).join(" · ");
+  if (!arrival) return "";
+  return run.isGame ? `${model} · took ${seconds(arrival.latency_s)}` : model;
+}
+
+function sentenceOf(opening, arrival, closer, said) {
+  if (!opening) return "The gate has not asked for a thought yet.";
+  if (said?.answer) return said.answer;
+  if (arrival) return arrival.thought.text || "A fixed rule, with no words.";
+  if (!closer) return "Thinking…";
+  return closer.kind === "silence" ? "The thinker had nothing to say." : closer.detail;
+}

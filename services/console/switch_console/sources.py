@@ -1,0 +1,48 @@
+"""Where the console gets runs and running games from."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from switch_doom.game.glimpse import Glimpse
+from system_switch.stream import Stream
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """What a list needs of a run."""
+
+    name: str
+    # Seconds since the epoch.
+    when: float
+    growing: bool
+    # The first line of its trace, and its summary, as they are stored. Either may be empty.
+    header: bytes
+    summary: bytes
+
+
+class Shelf(Protocol):
+    """Methods raise `InputError` for a run that is not there, or `ModelError`."""
+
+    def runs(self) -> list[Stored]: ...
+
+    def read(self, run: str, file: str, offset: int = 0) -> bytes:
+        """Empty if the run has no such file."""
+
+    def growing(self, run: str) -> bool:
+        """Whether something is still writing it."""
+
+
+class Stage(Protocol):
+    """Running games. Each has the name of its run."""
+
+    @property
+    def stream(self) -> Stream: ...
+
+    def games(self) -> list[str]: ...
+
+    def glimpse(self, game: str) -> Glimpse: ...
+
+    def game_id(self, game: str) -> str:
+        """What the streams call it."""
+
+    def stop(self, game: str) -> None: ...

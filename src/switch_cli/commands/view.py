@@ -1,0 +1,35 @@
+"""`view`: the console, on runs of this machine."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    place: Annotated[
+        Path, typer.Argument(metavar="RUN_OR_FOLDER", help="A run, or a folder with runs below it.")
+    ] = Path("runs"),
+    port: Annotated[int | None, typer.Option(help="By default 7407, or else a free one.")] = None,
+    bind: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs SWITCH_TOKEN.")
+    ] = "127.0.0.1",
+) -> None:
+    """Open the console on finished or running runs, until Ctrl-C."""
+    from switch_console.beside import USUAL_PORT, listen
+    from switch_console.folder import Folder
+    from switch_console.main import Console
+    from system_switch.serving.server import wait_for_signal
+    from system_switch.serving.settings import LOOPBACK, ServiceSettings
+
+    folder = Folder(place)
+    if bind == LOOPBACK:
+        settings = ServiceSettings.load(bind=bind, port=port, tls_ca="", tls_identity="")
+        door = listen() if port is None else port
+    else:
+        settings = ServiceSettings.load(bind=bind, port=port)
+        door = USUAL_PORT if port is None else port
+    with closing(Console(settings, door, folder, home=folder.only_run)) as console:
+        print(f"The console is at {console.url}", flush=True)
+        wait_for_signal()
