@@ -1,6 +1,7 @@
 """The lab's speed: `report` as records grow, against a plain bootstrap, and reflex's answers."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -35,9 +36,10 @@ def time_report(records: int) -> None:
         write_lines(layout.thinkers / "thinker.jsonl", make_records(items, 1))
         layout.test_sets.mkdir()
         (layout.test_sets / "test.json").write_text(json.dumps(items))
-        started = time.perf_counter()
+        before = os.times()
         subprocess.check_output([sys.executable, "-m", "switch_cli", "report", scratch, "--json"])
-        print(f"report on {records:>7} records: {time.perf_counter() - started:.1f} s")
+        *_, user, system, wall = np.subtract(os.times(), before)
+        print(f"report on {records:>7} records: {wall:.1f} s, {user + system:.1f} s of processor")
 
 
 def compare_bootstraps(records: int) -> None:

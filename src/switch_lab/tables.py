@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from rich import box
 from rich.console import Console
@@ -22,15 +23,6 @@ class Table:
     rows: Sequence[Sequence[str]]
     note: str = ""
 
-    def without_empty_columns(self) -> "Table":
-        kept = [
-            place
-            for place in range(len(self.columns))
-            if any(row[place] != MISSING for row in self.rows)
-        ]
-        rows = [[row[place] for place in kept] for row in self.rows]
-        return Table(self.title, [self.columns[place] for place in kept], rows, self.note)
-
     def is_text(self, column: int) -> bool:
         """Text is set flush left, and figures flush right."""
         return any(row[column][:1].isalpha() for row in self.rows)
@@ -42,6 +34,17 @@ def figure(value: float | None, form: str = ".3f", within: Sequence[float] | Non
     if within is None:
         return format(value, form)
     return f"{value:{form}} [{within[0]:{form}}, {within[1]:{form}}]"
+
+
+def trimmed(tables: Iterable[Table]) -> list[Table]:
+    """Without the columns that hold no figure, and the tables that are left with only names."""
+    kept = []
+    for table in tables:
+        filled = [set(cells) != {MISSING} for cells in zip(*table.rows, strict=True)]
+        if sum(filled) > 1:
+            columns, *rows = (list(compress(row, filled)) for row in (table.columns, *table.rows))
+            kept.append(Table(table.title, columns, rows, table.note))
+    return kept
 
 
 def show(tables: Iterable[Table]) -> None:

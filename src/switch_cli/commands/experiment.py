@@ -57,6 +57,7 @@ def command(
             from switch_lab.experiment.lan import LanHosts
 
             hosts = LanHosts(_redis_url(redis))
+            print("The games go to hosts that run `system-switch experiment --work`.", flush=True)
         with closing(hosts), closing(Store(folder)) as store, progress_bar() as progress:
             results = run_experiment(design, store, hosts, progress, referee)
     else:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from system_switch.errors import InputError
+
 
 def command(
     sources: Annotated[
@@ -39,6 +41,8 @@ def command(
     from switch_lab.offline.study import open_study
     from switch_lab.tables import show
 
+    if html and html.exists() and html.suffix != ".html":
+        raise InputError(f"{html} exists and is not a page: give --html a name of its own")
     study = open_study(
         sources,
         thinkers=thinker or (),

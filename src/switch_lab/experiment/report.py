@@ -14,7 +14,7 @@ from switch_lab.experiment.design import Design
 from switch_lab.experiment.paths import path_maps
 from switch_lab.experiment.results import Result
 from switch_lab.page import write_page
-from switch_lab.tables import MISSING, Table, figure, markdown, show
+from switch_lab.tables import MISSING, Table, figure, markdown, show, trimmed
 from system_switch.files import write_whole
 
 
@@ -56,7 +56,7 @@ def tables(design: Design, results: Sequence[Result]) -> list[Table]:
     crashes = [[result.trial.name, result.crash] for result in results if result.crash]
     note = "They count in no figure. Running the experiment again plays them again."
     found.append(Table("Crashed games", ["game", "cause"], crashes, note))
-    return [table.without_empty_columns() for table in found if table.rows]
+    return trimmed(found)
 
 
 def _grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
@@ -124,8 +124,8 @@ def _outcomes(variants: dict[str, list[Result]]) -> Table:
             "faults",
         ],
         rows,
-        f"{len(every)} games, {minutes:.1f} minutes of play. A referee confirmed {sum(exits)} of "
-        f"the {len(exits)} exits. A map counts when more than half of its seeds are finished.",
+        f"Games: {len(every)}. Minutes of play: {minutes:.1f}. Exits: {len(exits)}, of which a "
+        f"referee confirmed {sum(exits)}. A map counts if most of its seeds are finished.",
     )
 
 

@@ -6,6 +6,7 @@ from threading import Semaphore
 
 from switch_doom.roster import open_actor, open_thinker
 from switch_lab.experiment.design import Trial
+from system_switch.models.roster import split_adviser
 
 
 class Slots:
@@ -21,12 +22,18 @@ class Slots:
                     model = opened.ready()
                 if not model.builtin:
                     known = [count for count in (model.slots, stated) if count]
-                    self._servers[spec] = Semaphore(min(known, default=1))
+                    self._servers[_server_of(spec)] = Semaphore(min(known, default=1))
 
     @contextmanager
     def hold(self, trial: Trial) -> Iterator[None]:
         with ExitStack() as stack:
             # Always in one order, so that two games cannot each hold what the other waits for.
-            for spec in sorted(self._servers.keys() & {trial.actor, trial.thinker}):
-                stack.enter_context(self._servers[spec])
+            for server in sorted(
+                self._servers.keys() & map(_server_of, (trial.actor, trial.thinker))
+            ):
+                stack.enter_context(self._servers[server])
             yield
+
+
+def _server_of(spec: str) -> str:
+    return split_adviser(spec)[0].rstrip("/")

@@ -64,8 +64,8 @@ def accuracy(study: Study, sheet: Sheet) -> Accuracy:
     if sheet.items:
         firsts = [next(iter(item.question.criteria)) for item in sheet.items]
         pairs = list(zip(sheet.records, firsts, strict=True))
-        first_chosen = fmean(record.choice == first for record, first in pairs)
-        first_right = fmean(record.label == first for record, first in pairs)
+        first_chosen = fmean([record.choice == first for record, first in pairs])
+        first_right = fmean([record.label == first for record, first in pairs])
     return Accuracy(
         questions=len(sheet.records),
         right=int(sheet.right.sum()),

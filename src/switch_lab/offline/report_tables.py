@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from switch_lab.offline.answers import Accuracy, Share
 from switch_lab.offline.deferring import HEADLINE, Spread
 from switch_lab.offline.report import ActorFigures, Report
-from switch_lab.tables import MISSING, Table, figure
+from switch_lab.tables import MISSING, Table, figure, trimmed
 
 SHOWN_RATES = (10, 30, 50)
 # Points have four decimals, so that they can be checked against the paper's data.
@@ -15,8 +15,7 @@ POINT = ".4f"
 def tables(report: Report) -> list[Table]:
     """The thresholds come last."""
     makers = (_accuracy, _categories, _order, _confidence, _deferral, _selectors, _held_out)
-    found = [table for make in (*makers, _thresholds) for table in make(report)]
-    return [table.without_empty_columns() for table in found if table.rows]
+    return trimmed(table for make in (*makers, _thresholds) for table in make(report))
 
 
 def _estimate(value: float, within: tuple[float, float] | None, sign: str = "") -> str:

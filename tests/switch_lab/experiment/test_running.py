@@ -56,7 +56,7 @@ def test_the_command_plays_reports_and_then_resumes(tmp_path):
     first = (out / "default/MAP01-s1/trace.jsonl").read_bytes()
     again = switch("experiment", file, "--workers", 1, cwd=tmp_path)
     assert (again.returncode, "Traceback" in again.stderr) == (0, False)
-    assert "2 games, 0.1 minutes of play" in again.stdout
+    assert "Games: 2. Minutes of play: 0.1." in again.stdout
     assert (out / "default/MAP01-s1/trace.jsonl").read_bytes() == first
     assert (out / "report.html").read_text().count("data:image/png") == 2
 
