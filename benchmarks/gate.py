@@ -7,6 +7,7 @@ game alone on the same services.
     python benchmarks/gate.py [GAMES] [SECONDS]
 """
 
+import gc
 import socket
 import sys
 import time
@@ -162,6 +163,8 @@ def main(games: int = 100, seconds: int = 30) -> None:
         load = Load(actor, stream, scenes.address, script)
         stream.on_notices(load.hear)
         actor.ready()
+        # The pauses of this process are not the services'.
+        gc.freeze()
         alone = load.report(1, min(seconds, 15))
         print(f"p99 under load is {load.report(games, seconds) / alone:.1f} times a lone game's")
 

@@ -28,7 +28,7 @@ from system_switch.questions import certain
 TRIAGE = load_domain(Path(__file__).parents[1] / "examples" / "triage" / "triage.py")
 FIRST = FakeActor(lambda view, question: question.options[0].key)
 LOGS, STEPS, REPEATS = 2000, 500, 7
-WORDS = ["GET", "POST", "/cart", "/login", "200", "404", "500", "timeout", "retry", "disk", "queue", "worker", "after", "in", "ms"]
+WORDS = ["GET", "POST", "/cart", "/login", "200", "500", "timeout", "retry", "disk", "queue", "ms"]
 TICKET = {
     "ticket": "The site is down.",
     "logs": {f"log{n}.txt": " ".join(Random(n).choices(WORDS, k=60))[:200] for n in range(LOGS)},

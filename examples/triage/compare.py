@@ -1,6 +1,6 @@
 """Does the gate choose its moments? On made-up tickets:
 
-1. A thinker that knows every fault handles a few tickets, and `train` makes an actor of its choices.
+1. A thinker that knows every fault handles a few tickets, and `train` makes an actor of them.
 2. That actor handles new tickets: alone, with the gate, and with as many thinker calls made on
    steps drawn at random.
 

@@ -1,10 +1,10 @@
 """The gate service: a gatekeeper on Redis, with health and metrics."""
 
+import gc
 from contextlib import ExitStack, closing, suppress
 from threading import Event, Thread
 
 from prometheus_client import CollectorRegistry
-from system_switch.thinkers.remote import RemoteThinker
 
 from switch_doom.remote import Origins
 from switch_gate.metrics import Drops, Metrics
@@ -14,6 +14,7 @@ from system_switch.gate.keeper import Gatekeeper
 from system_switch.serving.server import Server, wait_for_signal
 from system_switch.stream.redis import RedisStream
 from system_switch.thinker import Thinker
+from system_switch.thinkers.remote import RemoteThinker
 
 MODEL_POLL_S = 1.0
 
@@ -58,4 +59,6 @@ def _follow_model(thinker: Thinker, metrics: Metrics, stopped: Event) -> None:
 
 def serve() -> None:
     with closing(GateService(GateSettings.load())):
+        # A full collection would walk every imported module, and hold up all games meanwhile.
+        gc.freeze()
         wait_for_signal()

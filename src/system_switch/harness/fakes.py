@@ -1,4 +1,4 @@
-"""Actors and thinkers made of plain functions, for tests and baselines. They see keys, not labels."""
+"""Actors and thinkers made of plain functions, for tests and baselines. They see real keys."""
 
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
@@ -61,7 +61,7 @@ class ScriptedActor(FakeActor):
 
 
 class FakeThinker:
-    """Chooses the key `decide(situation)`, which may be async. None leaves the step to the actor."""
+    """Chooses the key `decide(situation)`, which may be async. With None, the actor decides."""
 
     def __init__(
         self,

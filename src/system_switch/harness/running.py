@@ -212,7 +212,7 @@ def _header_of(header: Header, name: str, case: Any) -> Header:
 
 
 def _finished(folder: Path, header: Header, crew: Crew) -> Result | None:
-    """The result in `folder`, if nothing is left to do. Refuses a folder that is not this case's."""
+    """The result in `folder`, if nothing is left to do. Refuses another run's folder."""
     if not (folder / TRACE_FILE).exists():
         if folder.is_file() or (folder / SUMMARY_FILE).exists():
             raise InputError(f"{folder} is in the way: it is not a case's folder")

@@ -12,7 +12,8 @@ from threading import Event, Lock, Thread
 from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import DecodeError, Message
-from redis import Redis, RedisError
+from redis import ConnectionError as RedisConnectionError
+from redis import ConnectionPool, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -39,14 +40,15 @@ BLOCK_MS = 400
 SOCKET_TIMEOUT_S = 1.2
 CONNECT_TIMEOUT_S = 0.6
 RETRY_S = 0.1
+XREAD = ("XREAD", "COUNT", BATCH, "BLOCK", BLOCK_MS, "STREAMS")
 
 
 class _Link:
-    """The client, and what is known of its health."""
+    """Where Redis is, and what is known of its health."""
 
     def __init__(self, url: str) -> None:
         try:
-            self.redis: Any = Redis.from_url(
+            self._pool = ConnectionPool.from_url(
                 url,
                 socket_timeout=SOCKET_TIMEOUT_S,
                 socket_connect_timeout=CONNECT_TIMEOUT_S,
@@ -56,14 +58,23 @@ class _Link:
             )
         except ValueError as error:
             raise InputError(f"not a Redis address: {error}") from error
-        settings = self.redis.get_connection_kwargs()
+        settings = self._pool.connection_kwargs
         self._name = f"Redis at {settings.get('host')}:{settings.get('port')}"
         self.closed = Event()
         self.dropped = Counter(dict.fromkeys(DROP_REASONS, 0))
         self.problem = ""
 
+    def connection(self) -> Any:
+        """One for each thread: the pooled client's bookkeeping would double a message's cost.
+
+        It connects when it is used, and disconnects itself when an exchange fails.
+        """
+        return self._pool.make_connection()
+
     def report(self, error: RedisError | None) -> None:
         """Logs changes only, so that an outage is two lines."""
+        if self.closed.is_set():
+            return
         if error and not self.problem:
             log.warning("%s failed: %s", self._name, error)
         elif self.problem and not error:
@@ -78,6 +89,7 @@ class _Reader(Generic[T]):
         self._link, self._key, self._message = link, key, message
         self._kind: type[T] = kind
         self._subscribers: Subscribers[T] = Subscribers()
+        self._connection = link.connection()
         self._cursor: bytes | None = None
         self._lock = Lock()
         self._thread = Thread(target=self._follow, name=key, daemon=True)
@@ -96,9 +108,13 @@ class _Reader(Generic[T]):
     def close(self) -> None:
         self._subscribers.clear()
 
+    def _ask(self, *command: object) -> Any:
+        self._connection.send_command(*command)
+        return self._connection.read_response()
+
     def _find_place(self) -> None:
         """Start at the end. A stream that ends before the cursor is a new one: read it whole."""
-        newest = self._link.redis.xrevrange(self._key, count=1)
+        newest = self._ask("XREVRANGE", self._key, "+", "-", "COUNT", 1)
         end = newest[0][0] if newest else b"0-0"
         if self._cursor is None:
             self._cursor = end
@@ -112,7 +128,7 @@ class _Reader(Generic[T]):
                 if lost:
                     self._find_place()
                     link.report(None)
-                streams = link.redis.xread({self._key: self._cursor}, BATCH, BLOCK_MS)
+                streams = self._ask(*XREAD, self._key, self._cursor)
             except RedisError as error:
                 lost = True
                 link.report(error)
@@ -121,8 +137,8 @@ class _Reader(Generic[T]):
             lost = False
             link.report(None)
             for self._cursor, fields in streams[0][1] if streams else ():
-                self._deliver(fields.get(FIELD, b""))
-        link.redis.connection_pool.disconnect(inuse_connections=False)
+                self._deliver(dict(zip(fields[::2], fields[1::2], strict=True)).get(FIELD, b""))
+        self._connection.disconnect()
 
     def _deliver(self, payload: bytes) -> None:
         try:
@@ -146,6 +162,7 @@ class RedisStream:
         self._posts = _Reader(self._link, POSTS_KEY, Post, stream_pb2.Post)
         self._notices = _Reader(self._link, NOTICES_KEY, Notice, stream_pb2.Notice)
         self._outbox: Queue[Post | Notice | None] = Queue(OUTBOX_LIMIT)
+        self._connection = self._link.connection()
         self._sender = Thread(target=self._send, name="switch:outbox", daemon=True)
         self._sender.start()
 
@@ -188,25 +205,37 @@ class RedisStream:
             if messages := [message for message in batch if message]:
                 self._write(messages)
             if len(messages) < len(batch):
-                self._link.redis.connection_pool.disconnect(inuse_connections=False)
+                self._connection.disconnect()
                 return
 
     def _write(self, messages: list[Post | Notice]) -> None:
-        pipeline = self._link.redis.pipeline(transaction=False)
+        commands, connection = [], self._connection
         for message in messages:
             try:
                 key, payload = _entry(message)
             except (ValueError, TypeError):  # Such as a model's text that is not valid Unicode.
                 self.dropped["unreadable"] += 1
             else:
-                pipeline.xadd(key, {FIELD: payload}, maxlen=KEPT_ENTRIES)
+                commands.append(("XADD", key, "MAXLEN", "~", KEPT_ENTRIES, "*", FIELD, payload))
         try:
-            pipeline.execute()
+            _drop_if_stale(connection)
+            connection.send_packed_command(connection.pack_commands(commands))
+            for _ in commands:
+                connection.read_response()
         except RedisError as error:
-            self.dropped["unreachable"] += len(messages)
+            connection.disconnect()
+            self.dropped["unreachable"] += len(commands)
             self._link.report(error)
         else:
             self._link.report(None)
+
+
+def _drop_if_stale(connection: Any) -> None:
+    """Finds out that Redis has restarted before a message is lost on the old socket."""
+    try:
+        connection.can_read()
+    except RedisConnectionError:
+        connection.disconnect()
 
 
 def _entry(message: Post | Notice) -> tuple[str, bytes]:

@@ -80,6 +80,17 @@ def test_delivery_resumes_when_redis_restarts_empty_and_the_log_stays_short(
     assert len(caplog.records) == 4
 
 
+def test_a_restart_between_two_posts_loses_neither(connect, redis_server, client):
+    stream = connect()
+    stream.post(tick(1))
+    eventually(lambda: client.xlen(POSTS_KEY))
+    redis_server.stop()
+    redis_server.start()
+    stream.post(tick(2))
+    eventually(lambda: client.xlen(POSTS_KEY))
+    assert not any(stream.dropped.values())
+
+
 def test_a_stream_opened_before_redis_starts_works_once_it_has(connect, redis_server):
     redis_server.stop()
     stream = connect()
