@@ -1,6 +1,7 @@
 """Answers a request with the host's model, and counts it. Both interfaces come through here."""
 
 import time
+from dataclasses import replace
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
@@ -17,6 +18,10 @@ from system_switch.models.ledger import Ledger
 
 LATENCY_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.02, 0.035, 0.05, 0.1, 0.2, 0.5, 1, 2, 5)
 CONFIDENCE_BUCKETS = tuple(tenth / 10 for tenth in range(1, 11))
+
+
+class FactsNeededError(Exception):
+    """A built-in has taken over, and the caller left out the facts that it may read."""
 
 
 class Desk:
@@ -47,10 +52,12 @@ class Desk:
         )
         self.host.rehearse = self._rehearse
 
-    def answer(self, request: Request, timeout_s: float) -> Reply:
+    def answer(self, request: Request, timeout_s: float, facts_withheld: bool = False) -> Reply:
         started = time.perf_counter()
         try:
             with self.host.take() as seat:
+                if facts_withheld and seat.who and seat.who.builtin:
+                    raise FactsNeededError
                 reply = seat.model.answer(request, timeout_s)
         except ModelError as error:
             self.host.failed(error)
@@ -72,4 +79,4 @@ class Desk:
 
     def _rehearse(self, actor: Actor) -> None:
         if request := self._largest.get():
-            actor.answer(request, WARM_UP_S)
+            actor.answer(replace(request, verbatim=False, whole=False), WARM_UP_S)

@@ -6,7 +6,7 @@ import grpc
 from prometheus_client import CollectorRegistry
 
 import switch_doom.facts  # noqa: F401  (teaches `wire` the facts that the oracle reads)
-from switch_actor.desk import Desk
+from switch_actor.desk import Desk, FactsNeededError
 from switch_actor.settings import ActorSettings
 from switch_actor.system_one import routes
 from system_switch import wire
@@ -27,7 +27,11 @@ class ActorServicer(actor_service_pb2_grpc.ActorServiceServicer):
 
     def Answer(self, request: AnswerRequest, context: grpc.ServicerContext) -> AnswerResponse:
         timeout_s = min(context.time_remaining(), LONGEST_S)
-        reply = self._desk.answer(received(request.request, Request), timeout_s)
+        asked = received(request.request, Request)
+        try:
+            reply = self._desk.answer(asked, timeout_s, request.facts_withheld)
+        except FactsNeededError:
+            return AnswerResponse()
         return AnswerResponse(reply=wire.encode(reply, actor_pb2.Reply))
 
 

@@ -19,6 +19,9 @@ class Queue:
         # Those with a slot come first.
         self._tickets: list[object] = []
 
+    def __len__(self) -> int:
+        return len(self._tickets)
+
     @contextmanager
     def turn(self, slots: int, cancelled: Event) -> Iterator[None]:
         """With `slots` unknown, nothing waits, but as many as could wait may run."""

@@ -20,7 +20,7 @@ class Heard:
 
 
 class Backend(Protocol):
-    max_options: int
+    def max_options(self, served: Served[ActorEntry]) -> int: ...
 
     def ask(
         self, served: Served[ActorEntry], state: str, questions: Sequence[Question], wait_s: float

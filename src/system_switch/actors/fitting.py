@@ -25,7 +25,7 @@ def count_tokens(text: str) -> int:
 
 def fit(question: Question, entry: ActorEntry, max_options: int) -> tuple[Question, list[str]]:
     """The question as the model can read it, and what was lost."""
-    options = cut(question.options, min(max_options, entry.max_options))
+    options = cut(question.options, min(max_options, entry.max_options or max_options))
     cuts = []
     if entry.question_tokens:
         room = entry.question_tokens - LEAD_TOKENS - count_tokens(question.instructions)

@@ -51,11 +51,12 @@ class _Reply(msgspec.Struct):
 
 
 class Letters:
-    max_options = len(ascii_uppercase)
-
     def __init__(self, server: Server, templates: str) -> None:
         self._server = server
         self._prompt = Template("actor.jinja", templates)
+
+    def max_options(self, served: Served[ActorEntry]) -> int:
+        return len(ascii_uppercase)
 
     def ask(
         self, served: Served[ActorEntry], state: str, questions: Sequence[Question], wait_s: float
@@ -73,7 +74,7 @@ class Letters:
     def _ask(
         self, served: Served[ActorEntry], state: str, question: Question, wait_s: float
     ) -> _Reply:
-        if len(question.options) > self.max_options:
+        if len(question.options) > self.max_options(served):
             detail = f"question {question.id!r} has more options than there are letters"
             raise ModelError(Cause.TOO_LONG, detail)
         options = list(zip(ascii_uppercase, question.options, strict=False))

@@ -74,7 +74,7 @@ class ModelActor:
         questions = []
         for question in request.questions:
             if len(question.options) > 1:
-                question, lost = fit(question, served.entry, self._backend.max_options)
+                question, lost = fit(question, served.entry, self._backend.max_options(served))
                 questions.append(question)
                 cuts += lost
         if served.entry.shuffle:

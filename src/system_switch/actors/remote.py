@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from threading import Event, Lock, Thread
 
 from system_switch import wire
@@ -11,7 +12,7 @@ from system_switch.models.remote import RemoteHost
 from system_switch.serving.settings import Network
 from system_switch.serving.status import calling
 from system_switch.v1 import actor_pb2
-from system_switch.v1.actor_service_pb2 import AnswerRequest
+from system_switch.v1.actor_service_pb2 import AnswerRequest, AnswerResponse
 from system_switch.v1.actor_service_pb2_grpc import ActorServiceStub
 
 RETRY_PERIOD_S = 0.5
@@ -25,14 +26,27 @@ class _Host(RemoteHost):
         self._stub = ActorServiceStub(self.channel)
         # Held while the host is set aside.
         self.down = Lock()
+        self._builtin = True
 
-    def answer(self, request: AnswerRequest, timeout_s: float) -> Reply:
-        with calling(self.peer):
-            response = self._stub.Answer(request, timeout=timeout_s)
+    def answer(self, request: Request, timeout_s: float) -> Reply:
+        deadline = time.monotonic() + timeout_s
+        withheld = not self._builtin and request.facts is not None
+        response = self._call(request, withheld, timeout_s)
+        if withheld and not response.HasField("reply"):
+            response = self._call(request, False, deadline - time.monotonic())
         try:
-            return wire.decode(response.reply, Reply)
+            reply = wire.decode(response.reply, Reply)
         except ValueError as error:
             raise ModelError(Cause.MALFORMED, f"{self.peer}: {error}") from None
+        self._builtin = reply.model.builtin
+        return reply
+
+    def _call(self, request: Request, withheld: bool, timeout_s: float) -> AnswerResponse:
+        sent = wire.encode(replace(request, facts=None) if withheld else request, actor_pb2.Request)
+        with calling(self.peer):
+            return self._stub.Answer(
+                AnswerRequest(request=sent, facts_withheld=withheld), timeout=timeout_s
+            )
 
 
 class RemoteActor:
@@ -51,17 +65,16 @@ class RemoteActor:
 
     def answer(self, request: Request, timeout_s: float) -> Reply:
         deadline = time.monotonic() + timeout_s
-        message = AnswerRequest(request=wire.encode(request, actor_pb2.Request))
         errors = []
         for host in self._in_order():
             try:
-                return host.answer(message, deadline - time.monotonic())
+                return host.answer(request, deadline - time.monotonic())
             except ModelError as error:
                 if error.cause in NOT_THE_HOSTS_FAULT:
                     raise
                 errors.append(error)
             if len(self._hosts) > 1 and host.down.acquire(blocking=False):
-                Thread(target=self._retry, args=(host, message, timeout_s), daemon=True).start()
+                Thread(target=self._retry, args=(host, request, timeout_s), daemon=True).start()
             if time.monotonic() >= deadline:
                 break
         raise _together(errors)
@@ -83,7 +96,7 @@ class RemoteActor:
     def _in_order(self) -> list[_Host]:
         return sorted(self._hosts, key=lambda host: host.down.locked())
 
-    def _retry(self, host: _Host, request: AnswerRequest, timeout_s: float) -> None:
+    def _retry(self, host: _Host, request: Request, timeout_s: float) -> None:
         """Off the game's path, and with a real request: a healthy host may still be too slow."""
         while not self._closed.wait(RETRY_PERIOD_S):
             try:

@@ -36,11 +36,13 @@ class _Reply(msgspec.Struct):
 
 
 class SystemOne:
-    max_options = 255
-
     def __init__(self, server: Server, path: str) -> None:
         self._server = server
         self._path = path
+
+    def max_options(self, served: Served[ActorEntry]) -> int:
+        """Of the servers that cannot be told apart, laya-serve takes the fewest."""
+        return 255 if served.llama else 26 if served.dialect == "ollama" else 100
 
     def ask(
         self, served: Served[ActorEntry], state: str, questions: Sequence[Question], wait_s: float

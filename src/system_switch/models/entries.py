@@ -57,8 +57,8 @@ class ActorEntry(Entry, frozen=True):
     role = "actor"
 
     api: Literal["systemone", "predict", "chat"] = "systemone"
-    # The least that any server takes.
-    max_options: Annotated[int, Meta(ge=2)] = 26
+    # By default as many as its server takes.
+    max_options: Annotated[int, Meta(ge=2)] | None = None
     question_tokens: Count | None = None
     option_tokens: Count | None = None
     thresholds: dict[str, Probability] = {}
@@ -71,7 +71,7 @@ class ThinkerEntry(Entry, frozen=True):
     role = "thinker"
 
     vision: bool = True
-    max_options: Annotated[int, Meta(ge=2)] = 40
+    max_options: Annotated[int, Meta(ge=2)] = 64
     reasoning: bool = True
     # Room for the paper's median of 1,300 tokens at 130 a second.
     reasoning_s: Seconds = 12

@@ -54,9 +54,11 @@ class Host(Generic[M]):
         self._problem: ModelError | None = ModelError(Cause.LOADING, f"{self._wanted} is starting")
         self._seating, self._changing, self._swapping = Lock(), Lock(), Lock()
         self._wake, self._closed = Event(), Event()
-        if settings.server(kind.role):
-            # The router cannot start without them.
-            self._shelf.write_presets()
+        if self._shelf.entries() and settings.server(kind.role):
+            try:
+                self._shelf.write_presets()
+            except InputError as error:
+                log.warning("a router cannot start without its presets: %s", error)
 
     def start(self) -> None:
         Thread(target=self._watch, name="host", daemon=True).start()

@@ -1,5 +1,6 @@
 """One model on one server. Keeps track of which weights really answer there."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -8,10 +9,12 @@ from urllib.parse import urlencode
 from system_switch.actor import Model
 from system_switch.errors import Cause, ModelError
 from system_switch.models.entries import Dialect, Entry
+from system_switch.models.printable import printable
 from system_switch.models.probe import Props, read_offer, read_props, short_name
 from system_switch.models.router import Router
 from system_switch.models.server import Server
 
+log = logging.getLogger(__name__)
 E = TypeVar("E", bound=Entry)
 
 PROBE_S = 5.0
@@ -66,6 +69,7 @@ class Link(Generic[E]):
         except ModelError as error:
             if error.cause is not Cause.LOADING or not self._load_asked:
                 raise
+            log.warning("%s; waiting for it", error)
             Router(self.server).wait_for(self._routed_name)
             served = self.identify(PROBE_S)
         if served != self._warmed:
@@ -174,4 +178,4 @@ class Link(Generic[E]):
             if entry.is_called(weights or called):
                 return name, entry
         name = weights.removesuffix(".gguf") or called or self.server.url
-        return "".join(filter(str.isprintable, name))[-MAX_NAME_CHARS:], None
+        return printable(" ".join(name.split()))[-MAX_NAME_CHARS:], None

@@ -1,6 +1,7 @@
 """Downloading a model's files from a Hugging Face hub. A download goes on where it stopped."""
 
 import fcntl
+import glob
 import hashlib
 import os
 import re
@@ -59,7 +60,7 @@ def _download(url: str, path: Path, report: Callable[[Progress], None]) -> None:
         {"authorization": f"Bearer {token}"} if token else {}
     )
     with httpx.Client(headers=headers, timeout=TIMEOUT_S, follow_redirects=True) as client:
-        size, tag = _describe(client.head(url).raise_for_status())
+        size, tag = _describe(client, url)
         path.parent.mkdir(parents=True, exist_ok=True)
         # Named after the content, so that the halves of two versions are never joined.
         part = path.with_name(f"{path.name}.{hashlib.sha256(tag.encode()).hexdigest()[:12]}.part")
@@ -79,14 +80,17 @@ def _download(url: str, path: Path, report: Callable[[Progress], None]) -> None:
             report(Progress(f"checking {path.name}"))
             _check(part, size, tag)
             part.rename(path)
+    for outdated in path.parent.glob(f"{glob.escape(path.name)}.*.part"):
+        outdated.unlink()
 
 
-def _describe(response: httpx.Response) -> tuple[int, str]:
+def _describe(client: httpx.Client, url: str) -> tuple[int, str]:
     """A file's size and tag. For a large file the hub gives both as it redirects to its store."""
-    found = httpx.Headers()
-    for hop in (*response.history, response):
-        found.update(hop.headers)
-    size = found.get("x-linked-size") or response.headers.get("content-length", "0")
+    response = client.head(url, follow_redirects=False)
+    if not (response.is_redirect and "x-linked-size" in response.headers):
+        response = client.head(url).raise_for_status()
+    found = response.headers
+    size = found.get("x-linked-size") or found.get("content-length", "0")
     return int(size), found.get("x-linked-etag", "").strip('"') or f"etag {found.get('etag')}"
 
 

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from system_switch.errors import Cause, ModelError
+from system_switch.models.printable import printable
 
 MAX_MESSAGE_CHARS = 200
 
@@ -51,7 +52,7 @@ def refusal(server: str, path: str, status: int, body: Any) -> ModelError:
     if isinstance(error, dict):
         kind, message = error.get("type", ""), error.get("message", error)
     # A template's error comes after its whole trace, and a page may be any length.
-    words = " ".join(str(message).split())
+    words = printable(" ".join(str(message).split()))
     words = words if len(words) <= MAX_MESSAGE_CHARS else f"{words[:100]} ... {words[-100:]}"
     cause, advice = next(
         (cause, advice)

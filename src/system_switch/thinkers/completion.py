@@ -13,9 +13,9 @@ from system_switch.errors import Cause, ModelError
 from system_switch.models.chat_fields import CHAT
 from system_switch.models.entries import ThinkerEntry
 from system_switch.models.link import Served
+from system_switch.models.printable import printable
 from system_switch.models.server import Server
 from system_switch.thinker import Words
-from system_switch.thinkers.prompt import printable
 
 # Viewers get words in batches: each piece crosses gRPC and Redis.
 BATCH_S = 0.1

@@ -8,6 +8,7 @@ import msgspec
 
 from system_switch.errors import Cause, ModelError
 from system_switch.menus import cut
+from system_switch.models.printable import printable
 from system_switch.models.shrinking import SHRINK, describe_cut, shrink_menu, shrink_state
 from system_switch.models.templates import Template
 from system_switch.plans import Plan
@@ -112,11 +113,6 @@ def read_reply(situation: Situation, content: str) -> tuple[str, Plan]:
     steps = [command for command, _ in groupby(commands)]
     plan = Plan(tuple(steps[: 1 if situation.single_command else MAX_COMMANDS]), tool, hold_s)
     return printable(" ".join(reply.thought.split()))[:MAX_THOUGHT_CHARS], plan
-
-
-def printable(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return "".join(character for character in text if character.isprintable() or character == "\n")
 
 
 def with_menu(situation: Situation, menu: tuple[Option, ...], cuts: list[str]) -> Situation:

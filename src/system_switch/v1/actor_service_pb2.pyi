@@ -22,16 +22,20 @@ class AnswerRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     REQUEST_FIELD_NUMBER: _builtins.int
+    FACTS_WITHHELD_FIELD_NUMBER: _builtins.int
+    facts_withheld: _builtins.bool
+    """The caller has facts, but left them out: a model server would never see them."""
     @_builtins.property
     def request(self) -> _actor_pb2.Request: ...
     def __init__(
         self,
         *,
         request: _actor_pb2.Request | None = ...,
+        facts_withheld: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["facts_withheld", b"facts_withheld", "request", b"request"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -43,7 +47,9 @@ class AnswerResponse(_message.Message):
 
     REPLY_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def reply(self) -> _actor_pb2.Reply: ...
+    def reply(self) -> _actor_pb2.Reply:
+        """Absent when facts were withheld and a built-in answers now: ask again with them."""
+
     def __init__(
         self,
         *,

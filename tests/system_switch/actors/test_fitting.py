@@ -72,7 +72,9 @@ def test_a_size_that_was_refused_is_not_sent_again_until_the_server_restarts(hos
 
 def test_a_caller_that_shrinks_its_own_view_is_told_at_once(hosts):
     server = hosts.server("laya", max_chars=900)
-    error = failure(hosts.actor(server.url).answer, replace(REQUEST, state=LONG_STATE, whole=True), 30)
+    error = failure(
+        hosts.actor(server.url).answer, replace(REQUEST, state=LONG_STATE, whole=True), 30
+    )
     assert (error.cause, len(server.asked)) == (Cause.TOO_LONG, 1)
 
 
