@@ -80,6 +80,8 @@ class Obstacle:
     lock: Key | None = None
     # The command that clears it, if that can be done from where the player stands before it.
     command: str = ""
+    # Whether the rest of the route, too, is stopped by nothing but doors that the player can open.
+    only_doors: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +108,9 @@ class Facts:
     door_m: float | None = None
     shot_from_hiding: bool = False
     unexplored: bool = True
+    # The life has only just begun, or a plan just ended, so the thinker's next plan is about to come.
+    between_plans: bool = False
+    on_harmful_floor: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,8 @@ def _full_commands(facts: Facts) -> Iterator[str]:
     if obstacle is None:
         yield "exit"
         return
+    if facts.between_plans and not obstacle.only_doors and not facts.on_harmful_floor:
+        yield "wait"
     if obstacle.command:
         if obstacle.distance_m <= AT_OBSTACLE_M:
             yield "open_door" if obstacle.barrier is Barrier.DOOR else obstacle.command

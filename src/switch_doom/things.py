@@ -102,7 +102,7 @@ MONSTERS = {
     "Archvile": Monster(700, 20, Attack.HITSCAN, 25),
     "SpiderMastermind": Monster(3000, 128, Attack.HITSCAN, 45),
     "Cyberdemon": Monster(4000, 40, Attack.MISSILE, 45),
-    "CommanderKeen": Monster(100, 16, Attack.MELEE, 0),
+    "CommanderKeen": Monster(100, 16, Attack.MELEE, 0.1),
 }
 # How far a monster's missile must pass from the player's centre.
 MISSILE_CLEARANCES = {

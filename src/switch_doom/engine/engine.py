@@ -5,7 +5,6 @@ two processes play the same buttons: the eyes, which are looked through often, a
 lags behind and catches up only when heights or a picture are wanted.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from enum import StrEnum
@@ -100,14 +99,10 @@ class Engine:
 
     def __init__(self, setup: Setup, seed: int) -> None:
         with ExitStack() as stack:
-            with ThreadPoolExecutor() as pool:
-                starts = [
-                    pool.submit(Process, setup, seed, e) for e in (_equip_eyes, _equip_camera)
-                ]
-            for start in starts:
-                if not start.exception():
-                    stack.enter_context(closing(start.result()))
-            self._eyes, self._camera = (start.result() for start in starts)
+            self._eyes = stack.enter_context(closing(Process(setup, seed, _equip_eyes)))
+            self._camera = stack.enter_context(closing(Process(setup, seed, _equip_camera)))
+            self._eyes.await_start()
+            self._camera.await_start()
             self._processes = stack.pop_all()
         self._unseen_by_camera: list[list[float]] = []
         self._survey: Survey | None = None

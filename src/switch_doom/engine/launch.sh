@@ -10,6 +10,7 @@ for argument; do
     previous=$argument
 done
 cd "${scratch:?}" || exit 1
+: >launched
 (
     trap '' HUP INT TERM
     read -r _ || kill -9 $$

@@ -3,9 +3,12 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 import vizdoom
 
@@ -21,6 +24,9 @@ ENGINE_ERRORS = (
 )
 EXIT_REWARD = 1.0
 
+# ViZDoom forks to launch an engine, and two forks at once can hang.
+_forking = Lock()
+
 
 @dataclass(frozen=True, slots=True)
 class Setup:
@@ -35,7 +41,7 @@ class Setup:
 
 class Process:
     def __init__(self, setup: Setup, seed: int, equip: Callable[[vizdoom.DoomGame], None]) -> None:
-        """`equip` chooses what the engine renders and reports, which never changes the game."""
+        """Launches it. `equip` chooses what it renders, which never changes the game."""
         self._scratch = Path(tempfile.mkdtemp(prefix="system-switch-engine-"))
         (self._scratch / "vizdoom").symlink_to(Path(vizdoom.__file__).with_name("vizdoom"))
         os.mkfifo(self._scratch / "leash")
@@ -58,11 +64,15 @@ class Process:
             doom.add_game_args("-nomonsters")
         doom.set_seed(seed)
         equip(doom)
-        try:
-            doom.init()
-        except BaseException:
-            self.close()
-            raise
+        starter = ThreadPoolExecutor(1, "engine")
+        with _forking:
+            self._started = starter.submit(doom.init)
+            while not (self._scratch / "launched").exists() and not self._started.done():
+                time.sleep(0.001)
+        starter.shutdown(wait=False)
+
+    def await_start(self) -> None:
+        self._started.result()
 
     def restart(self, seed: int) -> None:
         self.doom.set_seed(seed)
@@ -74,6 +84,7 @@ class Process:
 
     def close(self) -> None:
         try:
+            wait([self._started])
             self.doom.close()
         finally:
             os.write(self._leash, b"closed\n")

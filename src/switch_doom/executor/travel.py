@@ -41,9 +41,9 @@ def collect(world: World, item_id: int) -> Course:
     for tic in range(PICKUP_PATIENCE_TICS):
         if settled():
             return
-        if tic > 12 and not world.outlook.motions:
+        if tic > 18 and not world.outlook.motions:
             break
-        yield Intent(towards(world.body, item.x, item.y, 3), blink_tics=2)
+        yield Intent(towards(world.body, item.x, item.y, 3 if tic < 6 else 8), blink_tics=2)
     if not ITEMS[item.name].key:
         del world.things.items[item_id]
     raise BlockedError("the item cannot be reached")

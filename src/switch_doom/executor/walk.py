@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from switch_doom.executor.trail import BRAKING, Trail, bodies_near, lay_trail
 from switch_doom.level.network import can_move
 from switch_doom.level.raster import CELL
 from switch_doom.perception.world import World
-from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, TICS_PER_SECOND, Ints
+from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, TICS_PER_SECOND, Ints, Point
 
 STRETCH_UNITS = 720
 # A new stretch is laid this many cells before the old one ends.
@@ -33,7 +34,7 @@ def walk(
     beyond: dict[int, int] | None = None,
 ) -> Course:
     """Head for the nearest of the `goal` cells until `done`, or until standing on one."""
-    patches, mishaps = world.level.patches, 0
+    patches, mishaps, headway = world.level.patches, 0, _Headway(world.body.at, world.tic)
     while not done():
         reach = world.reach()
         end = reach.nearest(patches.of_cell[goal])
@@ -53,11 +54,14 @@ def walk(
                 world, stretch, patches.cells_of(np.array(stretch[-1:])), RUN_SPEED, {}
             )
         spare = 0 if final or jump is not None else OVERLAP_CELLS
-        mishap = (yield from _follow(world, trail, done, spare)) if trail else "no way through"
+        mishap = (
+            (yield from _follow(world, trail, done, spare, headway)) if trail else "no way through"
+        )
         if mishap is None and final:
             return
         if mishap is None and jump is not None and not done():
             mishap = yield from leap(world, jump)
+            headway.note(world, excused=True)
         if trail is None and len(route) > 1:
             world.snag(world.routes.link(*route[:2]) if jump is None else jump)
             yield Intent(blink_tics=1)
@@ -84,39 +88,49 @@ def _with_run_up(world: World, stretch: list[int], start: Ints) -> list[int]:
     return stretch if patch is None else world.reach().path(patch)
 
 
+@dataclass(slots=True)
+class _Headway:
+    """Where and when the player last got any further. It outlasts the laying of a new trail."""
+
+    at: Point
+    tic: int
+
+    def note(self, world: World, *, excused: bool = False) -> None:
+        if excused or world.body.distance(*self.at) > 3 * CELL:
+            self.at, self.tic = world.body.at, world.tic
+
+
 def _follow(
-    world: World, trail: Trail, done: Callable[[], bool], spare: int
+    world: World, trail: Trail, done: Callable[[], bool], spare: int, headway: _Headway
 ) -> Generator[Intent, None, str | None]:
     """Run along a trail. Returns None at its end, "" to have it laid anew, or else a mishap."""
     index, last, laid_tic, advanced_tic = 0, len(trail.points) - 1, world.tic, world.tic
-    routes, teleports, shut = world.routes, world.teleports, None
-    while not done():
+    routes, teleports, shut = world.routes, world.teleports, _first_shut_gate(world, trail, 0)
+    while True:
+        yield _stride(world, trail, index, shut, near_end=not spare and last - index < 6)
         body = world.body
         window = range(index, min(index + 8, last + 1 if shut is None else shut + 1))
         nearest = min(window, key=lambda i: body.distance(*trail.points[i]), default=index)
-        if nearest > index:
+        if nearest > index or (shut is not None and world.outlook.motions):
             index, advanced_tic = nearest, world.tic
         away = body.distance(*trail.points[index])
-        if world.tic > laid_tic and (
-            index >= last - spare if spare else index == last and away < 3 and world.just_looked
-        ):
+        if done() or (index >= last - spare and (spare or (away < 4 and world.just_looked))):
             return None
-        if world.just_looked or world.tic == laid_tic:
-            shut = _first_shut_gate(world, trail, index)
-        if world.just_looked and world.tic > laid_tic:
-            if away > STRAY_UNITS or world.teleports != teleports or _fell(world, trail, index):
-                return ""
-            if world.routes is not routes and not _still_open(world, trail, index):
-                return ""
-            if world.tic - laid_tic > 7 and _body_ahead(world, trail, index):
-                return "" if world.tic - advanced_tic < 7 else _barred(world)
-            routes = world.routes
-        if shut is not None and world.outlook.motions:
-            advanced_tic = world.tic
-        if world.tic - advanced_tic > STUCK_TICS:
-            return (yield from _unstick(world, trail, index))
-        yield _stride(world, trail, index, shut, near_end=not spare and last - index < 6)
-    return None
+        if not world.just_looked:
+            continue
+        shut = _first_shut_gate(world, trail, index)
+        headway.note(world, excused=shut is not None and bool(world.outlook.motions))
+        if away > STRAY_UNITS or world.teleports != teleports or _fell(world, trail, index):
+            return ""
+        if world.routes is not routes and not _still_open(world, trail, index):
+            return ""
+        if world.tic - min(advanced_tic, headway.tic) > STUCK_TICS:
+            mishap = yield from _unstick(world, trail, index)
+            headway.note(world, excused=True)
+            return mishap
+        if world.tic - laid_tic > 7 and _body_ahead(world, trail, index):
+            return _barred(world) if world.tic - headway.tic > 7 else ""
+        routes = world.routes
 
 
 def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: bool) -> Intent:

@@ -88,6 +88,7 @@ class Control:
             if not self.follower.command:
                 # The actor's last answer was given far from here.
                 self._answered_tic, self.news = -1000, True
+                self._world.planless_tic = self._world.tic
         elif executor.command != self._last_ended:
             # A command that ends again and again is asked about only at the usual pace.
             self.news = True

@@ -7,7 +7,7 @@ from PIL import Image
 
 from switch_doom.engine.buttons import Buttons
 from switch_doom.engine.engine import Engine, Fate
-from switch_doom.facts import Barrier, Facts
+from switch_doom.facts import Facts
 from switch_doom.game.control import Control
 from switch_doom.game.summary import CELL_SIZE
 from switch_doom.perception.appraisal import knowledge
@@ -90,7 +90,7 @@ class Life:
             threat=self.control.threat or any(e.visible and e.pressing for e in facts.enemies),
             harm=max(0.0, before.health - world.look.health),
             kills=max(0, int(world.look.kills - before.kills)),
-            route_cut=facts.obstacle is not None and facts.obstacle.barrier is not Barrier.DOOR,
+            route_cut=facts.obstacle is not None and not facts.obstacle.only_doors,
         )
 
     def scene(self, view: View, say: Wording, time: float) -> Scene:

@@ -50,8 +50,8 @@ def find_jumps(
     patch_of = np.where(barred, -1, patches.of_cell)
     takeoff, direction = _ledges(grid, patch_of, patches, possible)
     rays = _Rays(grid, patch_of, takeoff, direction)
-    steps, over = _fly(rays, possible, moving)
-    rays, steps, over = rays.take(steps > 0), steps[steps > 0], over[steps > 0]
+    landed, steps, over = _fly(rays, possible, moving)
+    rays = rays.take(landed)
     start, end, length = rays.patch(0), rays.patch(steps), steps * float(CELL)
     run_up = _run_up(rays, possible)
     rise = STEP_HEIGHT - fall(length / speed_after(run_up))
@@ -102,26 +102,27 @@ def _ledges(grid: Grid, patch_of: Ints, patches: Patches, possible: Heights) -> 
     return np.concatenate(takeoffs), np.concatenate(directions)
 
 
-def _fly(rays: _Rays, possible: Heights, moving: Flags) -> tuple[Ints, Ints]:
-    """Each ray's steps to the far side of its gap (0 for none), and a patch that it passes over."""
-    steps, over = np.zeros(len(rays.origin), np.intp), rays.patch(1)
-    flying, start, pit = np.arange(len(steps)), rays.patch(0), possible.low[over]
+def _fly(rays: _Rays, possible: Heights, moving: Flags) -> Ints:
+    """Each bank that a ray comes to: rows of the ray, its steps, and a patch that it passes over."""
+    flying, start, before = np.arange(len(rays.origin)), rays.patch(0), rays.patch(1)
+    over, pit, banks = before.copy(), possible.low[before], []
     for step in range(1, LONGEST_CELLS):
-        here = rays.take(flying).patch(step)
-        clear = (here >= 0) & can_move(possible, start[flying], here)
-        height = (
-            possible.high[start[flying]] + STEP_HEIGHT - fall(np.array(step * CELL / DASH_SPEED))
+        here, ledge = rays.take(flying).patch(step), possible.high[start[flying]]
+        height = ledge + STEP_HEIGHT - fall(np.array(step * CELL / DASH_SPEED))
+        clear = (
+            (here >= 0) & can_move(possible, start[flying], here) & (possible.low[here] <= height)
         )
-        clear &= possible.low[here] <= height
-        bank = (possible.high[here] > pit[flying] + STEP_HEIGHT) & (
-            possible.high[here] != possible.high[rays.take(flying).patch(step - 1)]
+        bank = clear & (possible.high[here] > pit[flying] + STEP_HEIGHT)
+        bank &= (possible.high[here] != possible.high[before]) | (
+            possible.low[here] != possible.low[before]
         )
-        bank &= step > 1
-        steps[flying[clear & bank]] = step
-        flying, here = flying[clear & ~bank], here[clear & ~bank]
-        pit[flying] = np.minimum(pit[flying], possible.low[here])
-        over[flying] = np.where(moving[here], here, over[flying])
-    return steps, over
+        banks.append([flying[bank], np.full(bank.sum(), step), over[flying[bank]]])
+        # A bank far below the ledge can be flown over as well as landed on.
+        on = clear & (possible.low[here] < ledge - STEP_HEIGHT)
+        flying, before = flying[on], here[on]
+        pit[flying] = np.minimum(pit[flying], possible.low[before])
+        over[flying] = np.where(moving[before], before, over[flying])
+    return np.concatenate(banks, axis=1)
 
 
 def _run_up(rays: _Rays, possible: Heights) -> Floats:

@@ -66,8 +66,9 @@ class Level:
             self.grid, data, self.patches, self.first_heights, self.possible_heights
         ).find(self.mechanisms)
         self.main_spots = self._distinct_spots()
-        self.by_command = {m.command: m for m in self.mechanisms}
-        self.exits = [m for m in self.mechanisms if m.special.effect is Effect.EXIT]
+        self.by_command = {m.command: m for m in self.mechanisms if m.lines}
+        self.bosses = {name for m in self.mechanisms for name in m.bosses}
+        self.exits = [m for m in self.mechanisms if m.special.effect is Effect.EXIT and m.lines]
         self.sector_of_patch = self.sector_of_cell[self.patches.heart]
         self.exit_floor = np.flatnonzero(data.sectors["type"][self.sector_of_patch] == EXIT_SECTOR)
         self.exit_spots = np.flatnonzero(
@@ -94,8 +95,8 @@ class Level:
         return int(self.sector_of_cell[self.grid.cell(x, y)])
 
     def cells_around(self, x: float, y: float) -> Ints:
-        """Where the player's box overlaps that of an item at a point."""
-        cells = self.grid.box(x, y, PLAYER_RADIUS + ITEM_RADIUS - 1)
+        """From where the player can touch an item at a point, if need be by leaning on a ledge."""
+        cells = self.grid.box(x, y, PLAYER_RADIUS + ITEM_RADIUS + CELL / 2)
         return cells[self.patches.of_cell[cells] >= 0]
 
     def patches_around(self, x: float, y: float) -> Ints:

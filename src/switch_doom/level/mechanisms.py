@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from switch_doom.level.specials import (
+    BOSS_RULES,
     ENDLESS,
     HARMFUL,
+    KEEN_RULE,
     LINE_TYPES,
     WAIT_TICS,
     Effect,
@@ -31,6 +33,8 @@ class Mechanism:
     lines: tuple[int, ...]
     sectors: tuple[int, ...]
     at: Point
+    # The monsters whose death sets it off. Such a mechanism has no lines, and no command.
+    bosses: tuple[str, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -42,6 +46,8 @@ class Mechanism:
 
     @property
     def command(self) -> str:
+        if not self.lines:
+            return ""
         return "exit" if self.special.effect is Effect.EXIT else f"{self.kind}_{self.lines[0]}"
 
     @property
@@ -81,6 +87,10 @@ def find_mechanisms(data: MapData) -> list[Mechanism]:
             x, y = (data.starts[run] + data.ends[run]).mean(axis=0) / 2
             at = float(x), float(y)
             mechanisms.append(Mechanism(len(mechanisms), special, tuple(run), sectors, at))
+    for boss, tag, special in BOSS_RULES.get(data.name, KEEN_RULE):
+        sectors = tuple(np.flatnonzero(data.sectors["tag"] == tag).tolist()) if tag else ()
+        if sectors or not tag:
+            mechanisms.append(Mechanism(len(mechanisms), special, (), sectors, (0, 0), (boss,)))
     return mechanisms
 
 

@@ -118,6 +118,22 @@ LINE_TYPES = {
     for how, number in (entry.split(":") for entry in types.split())
 }
 
+# The engine's own rules for what the death of the last boss does: the monster, the tag of the
+# sectors, and the effect. Commander Keen's holds on every map.
+_FALL = Special(Trigger.BOSS, False, Effect.FLOOR_TO_LOWEST, 1)
+_RISE = Special(Trigger.BOSS, False, Effect.FLOOR_BY, 1, 64)
+_OPEN = Special(Trigger.BOSS, False, Effect.OPEN, 2)
+_END = Special(Trigger.BOSS, False, Effect.EXIT)
+BOSS_RULES = {
+    "MAP07": (("Fatso", 666, _FALL), ("Arachnotron", 667, _RISE)),
+    "E1M8": (("BaronOfHell", 666, _FALL),),
+    "E2M8": (("Cyberdemon", 0, _END),),
+    "E3M8": (("SpiderMastermind", 0, _END),),
+    "E4M6": (("Cyberdemon", 666, _OPEN),),
+    "E4M8": (("SpiderMastermind", 666, _FALL),),
+}
+KEEN_RULE = (("CommanderKeen", 666, _OPEN),)
+
 # Health lost every 32 tics, by sector type.
 FLOOR_DAMAGE = {4: 20, 5: 10, 7: 5, 11: 20, 16: 20}
 # A floor of this type ends the level when it has nearly killed the player.

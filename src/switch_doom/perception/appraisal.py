@@ -33,6 +33,8 @@ SUPPLY_RANGE = 40 * UNITS_PER_METRE
 DEVICE_RANGE = 24 * UNITS_PER_METRE
 # The actor takes what it needs on its way; longer errands are a thinker's to plan.
 ERRAND_RANGE = 14 * UNITS_PER_METRE
+# A thinker that takes longer than this is not waited for.
+PAUSE_TICS = 45
 USUAL_FIGHT = MONSTERS["DoomImp"], 320.0
 
 
@@ -52,6 +54,8 @@ def appraise(world: World, *, everything: bool = False) -> Facts:
         metres(door[1]) if door else None,
         shot_from_hiding(world),
         bool(np.isfinite(world.reach().distance[unseen]).any()),
+        world.tic - world.planless_tic < PAUSE_TICS,
+        world.on_harmful_floor(),
     )
 
 
@@ -101,7 +105,7 @@ def _devices(world: World, everything: bool) -> tuple[Device, ...]:
     for index in np.flatnonzero(offered).tolist():
         mechanism = world.level.mechanisms[index]
         effect, reachable = mechanism.special.effect, bool(distances[index] < np.inf)
-        if mechanism.harmful or effect is Effect.EXIT or index in outlook.spent:
+        if mechanism.harmful or mechanism.bosses or effect is Effect.EXIT or index in outlook.spent:
             continue
         idle = effect is not Effect.TELEPORT and (
             outlook.heading_out(mechanism) or not outlook.would_move(mechanism)

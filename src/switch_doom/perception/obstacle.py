@@ -1,5 +1,6 @@
 """What stops the route to the exit, and which closed door is at hand."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -47,9 +48,23 @@ def find_obstacle(world: World) -> tuple[Obstacle, int] | None:
         way = routes.towards_exit.path(world.patch)[::-1]
         for start, end in pairwise(way):
             if not np.isfinite(reach.distance[end]):
-                return _obstacle_between(world, start, end), start
+                obstacle = _obstacle_between(world, start, end)
+                plain = obstacle.barrier is Barrier.DOOR and _only_doors(world, way)
+                return replace(obstacle, only_doors=plain), start
         return Obstacle(Barrier.FLOOR, metres(reach.distance[way[-1]])), way[-1]
     return Obstacle(Barrier.UNKNOWN), world.patch
+
+
+def _only_doors(world: World, way: list[int]) -> bool:
+    """Whether a way would be open if every door that the player can open by hand were."""
+    level = world.level
+    doors = (m for m in level.mechanisms if m.kind == "door" and not lock_of(world, m))
+    opened = world.routes.sectors.widened(
+        move for m in doors for move in level.possible_moves[m.index]
+    )
+    network = level.network
+    allowed = network.open(level.patches.footing.under(opened)) & (network.links.spot < 0)
+    return bool(network.reachable(allowed, way[0])[way[-1]])
 
 
 def _obstacle_between(world: World, start: int, end: int) -> Obstacle:

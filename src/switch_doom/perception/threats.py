@@ -30,7 +30,8 @@ def urgency(world: World, thing: Thing) -> float:
     distance = world.body.distance(thing.x, thing.y)
     if world.tic < thing.out_of_reach_until:
         return 0
-    if world.tic >= thing.in_the_way_until:
+    hunted = thing.name in world.level.bosses and world.visible(thing) and damage_in_hand(inventory)
+    if world.tic >= thing.in_the_way_until and not hunted:
         if thing.name == BARREL or distance > THREAT_RANGES[monster.attack] + thing.radius:
             return 0
         if world.tic - thing.seen_tic > FRESH_TICS or damage_in_hand(inventory) < monster.health:

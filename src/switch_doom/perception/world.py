@@ -63,6 +63,8 @@ class World:
         self.hit_tic, self.hit_bearing = -1000, 0.0
         # Hits before this tic have been turned to already.
         self.answered_tic = 0
+        # When the last plan ended.
+        self.planless_tic = 0
         # When each walk-over line was last crossed.
         self.crossed_tics: dict[int, int] = {}
         self._track: list[Point] = []
@@ -115,7 +117,7 @@ class World:
         self.things.see(look.labels, self.tic)
         self._note_crossings((before.x, before.y), track[-1], leapt)
         self._locate()
-        if look.health < before.health and not self._on_harmful_floor():
+        if look.health < before.health and not self.on_harmful_floor():
             # A hit pushes the player away from where it came from.
             self.hit_tic = self.tic
             self.hit_bearing = math.degrees(
@@ -185,6 +187,9 @@ class World:
                 self.inventory = replace(self.inventory, keys=(*self.inventory.keys, kind.key))
             if can_take(kind, before):
                 del self.things.items[item.id]
+        if self.inventory.keys != before.keys:
+            items, held = self.things.items.values(), self.inventory.keys
+            self.things.items = {i.id: i for i in items if ITEMS[i.name].key not in held}
 
     def _note_crossings(self, start: Point, end: Point, leapt: bool) -> None:
         near = abs(self._walk_middles - complex(*end)) < self._walk_reaches + math.dist(start, end)
@@ -215,7 +220,7 @@ class World:
         if best:
             _, self.cell, self.patch = best
 
-    def _on_harmful_floor(self) -> bool:
+    def on_harmful_floor(self) -> bool:
         return bool(self.level.patches.damage[self.patch])
 
 

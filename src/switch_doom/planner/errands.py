@@ -28,11 +28,14 @@ IN_SIGHT = 256
 
 
 def is_trap(model: Model, state: State) -> bool:
-    """Whether the exit would be beyond hope from there, even with every key."""
-    return (
-        hope(Prospect(model, replace(state, keys=frozenset(Key))), Prospect.exit_node).goal_node
-        is None
-    )
+    """Whether the exit would be beyond hope from there, with every key and every boss dead."""
+    for mechanism in model.level.mechanisms:
+        if mechanism.bosses and model.known.monsters_met:
+            state = replace(
+                state, heights=state.heights.widened(model.level.possible_moves[mechanism.index])
+            )
+    prospect = Prospect(model, replace(state, keys=frozenset(Key)))
+    return hope(prospect, Prospect.exit_node).goal_node is None
 
 
 def stock_up(prospect: Prospect, setbacks: Counter[str]) -> tuple[Prospect, list[KnownItem]]:

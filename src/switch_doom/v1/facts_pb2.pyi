@@ -223,11 +223,14 @@ class Obstacle(_message.Message):
     DISTANCE_M_FIELD_NUMBER: _builtins.int
     LOCK_FIELD_NUMBER: _builtins.int
     COMMAND_FIELD_NUMBER: _builtins.int
+    ONLY_DOORS_FIELD_NUMBER: _builtins.int
     barrier: Global___Barrier.ValueType
     distance_m: _builtins.float
     lock: Global___Key.ValueType
     command: _builtins.str
     """The command that clears it, if that can be done from where the player stands before it."""
+    only_doors: _builtins.bool
+    """Whether the rest of the route, too, is stopped by nothing but doors that the player can open."""
     def __init__(
         self,
         *,
@@ -235,10 +238,11 @@ class Obstacle(_message.Message):
         distance_m: _builtins.float = ...,
         lock: Global___Key.ValueType | None = ...,
         command: _builtins.str = ...,
+        only_doors: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_lock", b"_lock", "lock", b"lock"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lock", b"_lock", "barrier", b"barrier", "command", b"command", "distance_m", b"distance_m", "lock", b"lock"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lock", b"_lock", "barrier", b"barrier", "command", b"command", "distance_m", b"distance_m", "lock", b"lock", "only_doors", b"only_doors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lock: _TypeAlias = _typing.Literal["lock"]  # noqa: Y015
     _WhichOneofArgType__lock: _TypeAlias = _typing.Literal["_lock", b"_lock"]  # noqa: Y015
@@ -290,10 +294,15 @@ class Facts(_message.Message):
     DOOR_M_FIELD_NUMBER: _builtins.int
     SHOT_FROM_HIDING_FIELD_NUMBER: _builtins.int
     UNEXPLORED_FIELD_NUMBER: _builtins.int
+    BETWEEN_PLANS_FIELD_NUMBER: _builtins.int
+    ON_HARMFUL_FLOOR_FIELD_NUMBER: _builtins.int
     door_m: _builtins.float
     """How far the closed door is that `open_door` would open."""
     shot_from_hiding: _builtins.bool
     unexplored: _builtins.bool
+    between_plans: _builtins.bool
+    """The life has only just begun, or a plan just ended, so the thinker's next plan is about to come."""
+    on_harmful_floor: _builtins.bool
     @_builtins.property
     def inventory(self) -> Global___Inventory: ...
     @_builtins.property
@@ -322,10 +331,12 @@ class Facts(_message.Message):
         door_m: _builtins.float | None = ...,
         shot_from_hiding: _builtins.bool = ...,
         unexplored: _builtins.bool = ...,
+        between_plans: _builtins.bool = ...,
+        on_harmful_floor: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_door_m", b"_door_m", "door_m", b"door_m", "inventory", b"inventory", "obstacle", b"obstacle"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_door_m", b"_door_m", "devices", b"devices", "door_m", b"door_m", "enemies", b"enemies", "guns", b"guns", "inventory", b"inventory", "obstacle", b"obstacle", "shot_from_hiding", b"shot_from_hiding", "supplies", b"supplies", "unexplored", b"unexplored"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_door_m", b"_door_m", "between_plans", b"between_plans", "devices", b"devices", "door_m", b"door_m", "enemies", b"enemies", "guns", b"guns", "inventory", b"inventory", "obstacle", b"obstacle", "on_harmful_floor", b"on_harmful_floor", "shot_from_hiding", b"shot_from_hiding", "supplies", b"supplies", "unexplored", b"unexplored"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__door_m: _TypeAlias = _typing.Literal["door_m"]  # noqa: Y015
     _WhichOneofArgType__door_m: _TypeAlias = _typing.Literal["_door_m", b"_door_m"]  # noqa: Y015

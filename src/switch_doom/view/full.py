@@ -77,6 +77,8 @@ class FullView:
         yield say("state.enemies", enemies=enemies) if enemies else say("state.no_enemies")
         if facts.shot_from_hiding:
             yield say("state.shot_from_hiding")
+        if facts.on_harmful_floor:
+            yield say("state.on_harmful_floor")
         yield from self._route_lines(facts)
         needed = [supply for supply in facts.supplies if supply.needed][:NAMED_IN_STATE]
         if needed:
@@ -98,6 +100,10 @@ class FullView:
             key = next((s for s in facts.supplies if ITEMS[s.name].key is obstacle.lock), None)
             how = "unseen" if key is None else "reachable" if key.reachable else "unreachable"
             yield say(f"state.key_{how}", key=obstacle.lock, distance_m=key and key.distance_m)
+        if obstacle.only_doors:
+            yield say("state.only_doors")
+        elif facts.between_plans:
+            yield say("state.between_plans")
         if not facts.unexplored:
             yield say("state.explored")
 
