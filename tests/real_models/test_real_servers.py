@@ -8,6 +8,8 @@ import pytest
 from support.commands import switch
 from support.hosts import COMMAND, REQUEST, failure, thoughts
 from support.waiting import eventually
+from switch_doom.game.local import local_game
+from switch_doom.game.settings import Clock, GameSettings
 from system_switch.errors import Cause
 from system_switch.events import Arrival, Fault
 from system_switch.models.entries import ActorEntry, ThinkerEntry
@@ -18,7 +20,6 @@ from system_switch.models.settings import ModelSettings
 from system_switch.models.shelf import Shelf
 from system_switch.questions import boolean, check_answers, score
 from system_switch.steps import Source, Step
-from system_switch.trace import read_trace
 
 pytestmark = pytest.mark.long
 
@@ -43,25 +44,31 @@ def laya_serve(server, models):
 
 
 def play_through(hosts, actor, thinker):
-    """On the fast clock with fixed latencies, so that a slow CPU changes nothing but the wait."""
-    run = hosts.folder / "run"
-    clock = ("--clock=fast", "--actor-latency=0.03", "--thinker-latency=2", "--seconds=12")
-    result = switch("play", "--actor", actor, "--thinker", thinker, *clock, "--out", run)
-    assert result.returncode == 0, result.stderr
-    print(result.stdout)
-    records = list(read_trace(run))
+    """Until a plan is carried out. With fixed latencies a slow CPU changes nothing but the wait."""
+    actor, thinker, records = hosts.actor(actor), hosts.thinker(thinker), []
+    names = actor.ready().name, thinker.ready().name
+    latencies = {"actor_latency_s": 0.03, "thinker_latency_s": 2}
+    settings = GameSettings(monsters=False, seconds=180, clock=Clock.FAST, **latencies)
+
+    def watch(record):
+        records.append(record)
+        if isinstance(record, Step) and record.source is Source.PLAN:
+            game.stop()
+
+    with local_game(settings, actor, thinker, hosts.folder / "run", watch=watch) as game:
+        summary = game.play()
+    print(summary, *(record for record in records if isinstance(record, Arrival | Fault)), sep="\n")
+    assert (summary.actors, summary.thinkers) == tuple((name,) for name in names)
+    assert (summary.faults, summary.guided > 0) == (0, True)
     steps = [record for record in records if isinstance(record, Step)]
-    found = [record.thought for record in records if isinstance(record, Arrival)]
-    assert [each for each in records if isinstance(each, Fault) and each.cause != "cancelled"] == []
     assert len({step.reply.answers[0].confidence for step in steps}) > 1
-    assert any(step.source is Source.PLAN for step in steps)
-    return {step.reply.model.name for step in steps}, {thought.model.name for thought in found}
+    return names
 
 
 def test_a_game_is_played_through_laya_serve_and_conda_forges_llama_cpp(hosts, models, new_server):
     actor = laya_serve(new_server(), models)
     thinker = new_server().llama(models / "conda/bin/llama-server", *seeing(models))
-    assert play_through(hosts, f"{actor.url}#tiny", thinker.url) == ({"tiny"}, {"smolvlm"})
+    assert play_through(hosts, f"{actor.url}#tiny", thinker.url) == ("tiny", "smolvlm")
     # A frame of two tiles is 128 tokens, which shows that the model was given it.
     situation = replace(sample_situation(), history=(), single_command=True)
     situation = replace(situation, scene=replace(situation.scene, state="", menu=COMMAND.options))
@@ -94,7 +101,7 @@ def test_conda_forges_llama_cpp_acts_by_letters_and_reasons_to_a_deadline(
 def test_a_game_is_played_through_llama_cpps_own_system_one(hosts, models, new_server, newer_llama):
     actor = new_server().llama(newer_llama, "-m", models / "tiny-1.gguf", "-b", 2048, "-ub", 2048)
     thinker = new_server().llama(newer_llama, *seeing(models))
-    assert play_through(hosts, actor.url, thinker.url) == ({"tiny-1"}, {"smolvlm"})
+    assert play_through(hosts, actor.url, thinker.url) == ("tiny-1", "smolvlm")
 
 
 def test_a_small_batch_is_survived_and_a_restart_is_noticed(hosts, models, new_server, newer_llama):

@@ -17,6 +17,7 @@ from system_switch.models.entries import ThinkerEntry
 from system_switch.models.host import Host
 from system_switch.models.largest import Largest
 from system_switch.models.ledger import Ledger
+from system_switch.models.samples import sample_situation
 from system_switch.thinker import Situation, Thinker, Thought, Words
 
 
@@ -69,7 +70,7 @@ class Desk:
 
     def _rehearse(self, thinker: Thinker) -> None:
         """As far as the first word, which shows that the prompt fits."""
-        if situation := self._largest.get():
-            # Its game may be over, and with it the level that the facts name.
-            situation = replace(situation, scene=replace(situation.scene, facts=None))
-            next(thinker.think(situation, Event()), None)
+        situation = self._largest.get() or sample_situation()
+        # Its game may be over, and with it the level that the facts name.
+        situation = replace(situation, scene=replace(situation.scene, facts=None))
+        next(thinker.think(situation, Event()), None)

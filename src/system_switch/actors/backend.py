@@ -17,6 +17,8 @@ class Heard:
     input_tokens: int
     # The server answered, but read only a part of the state.
     truncated: bool = False
+    # It came from one of Laya's own servers.
+    laya: bool = False
 
 
 class Backend(Protocol):

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from random import Random
 
+import msgspec
+
 from system_switch.menus import cut
 from system_switch.models.entries import ActorEntry
 from system_switch.models.shrinking import MIN_OPTIONS, describe_cut
@@ -21,6 +23,13 @@ MARK_TOKENS = 2
 @lru_cache(maxsize=4096)
 def count_tokens(text: str) -> int:
     return len(TOKEN.findall(text))
+
+
+def as_laya(entry: ActorEntry) -> ActorEntry:
+    """With English Laya's limits, the least of its family, where the entry has none."""
+    if entry.question_tokens:
+        return entry
+    return msgspec.structs.replace(entry, question_tokens=192, option_tokens=48)
 
 
 def fit(question: Question, entry: ActorEntry, max_options: int) -> tuple[Question, list[str]]:

@@ -7,7 +7,7 @@ from random import Random
 
 from system_switch.actor import Model, Reply, Request
 from system_switch.actors.backend import Backend, Heard
-from system_switch.actors.fitting import fit, shuffled
+from system_switch.actors.fitting import as_laya, fit, shuffled
 from system_switch.actors.letters import Letters
 from system_switch.actors.system_one import PREDICT, SYSTEM_ONE, SystemOne
 from system_switch.actors.threshold import RecentConfidence
@@ -32,6 +32,7 @@ class ModelActor:
         self._link = link
         self._backend = _open_backend(link)
         self._recent = RecentConfidence()
+        self._laya = False
         # The smallest request that the server has found too long, and its words then.
         self._too_long = (math.inf, "")
 
@@ -72,9 +73,12 @@ class ModelActor:
     ) -> Reply:
         cuts: list[str] = []
         questions = []
+        # A Laya that the catalogue does not know trims in silence like the others.
+        laya = self._laya or "laya" in served.model.name.lower()
+        entry = as_laya(served.entry) if laya else served.entry
         for question in request.questions:
             if len(question.options) > 1:
-                question, lost = fit(question, served.entry, self._backend.max_options(served))
+                question, lost = fit(question, entry, self._backend.max_options(served))
                 questions.append(question)
                 cuts += lost
         if served.entry.shuffle:
@@ -123,6 +127,7 @@ class ModelActor:
         wait_s = deadline - time.monotonic()
         heard = self._backend.ask(served, request.state, request.questions, wait_s)
         check_answers(request.questions, heard.answers)
+        self._laya = heard.laya
         return heard, self._link.heard(heard.label, deadline - time.monotonic())
 
     def _threshold(

@@ -60,4 +60,5 @@ class SystemOne:
             label=tuned or routing.model or reply.model,
             input_tokens=max(0, usage.input_tokens),
             truncated=usage.truncated,
+            laya=reply.routing is not None,
         )

@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from threading import Event, Lock, Thread
 from typing import Generic
 
 from system_switch.actor import Model
 from system_switch.errors import Cause, InputError, ModelError
 from system_switch.models.catalogue import NAME
+from system_switch.models.changeover import Changeover
 from system_switch.models.choice import Choice
 from system_switch.models.entries import Entry
 from system_switch.models.ledger import Ledger
@@ -24,8 +24,6 @@ Report = Callable[[Progress], None]
 
 # How soon to look again at a model that is well, that is away, and that someone must put right.
 WELL_S, AWAY_S, WRONG_S = 5.0, 0.5, 10.0
-# How long a swap waits for the old model's calls. A thought's reasoning ends sooner by default.
-DRAIN_S = 30.0
 
 
 class Host(Generic[M]):
@@ -44,7 +42,7 @@ class Host(Generic[M]):
         self.ledger = ledger
         # Puts the largest recent request to a model that is about to take over.
         self.rehearse: Callable[[M], None] = lambda model: None
-        self._open: Callable[[str], M] = open_model
+        self._open: Callable[[str], Seat[M]] = lambda spec: Seat(spec, open_model(spec))
         self._cover = cover
         self._choice = choice
         self._shelf = Shelf(kind, settings)
@@ -52,6 +50,8 @@ class Host(Generic[M]):
         self._wanted = self._seat.spec
         self._covering = False
         self._problem: ModelError | None = ModelError(Cause.LOADING, f"{self._wanted} is starting")
+        # Held for a moment to read or change the seat; while a model is checked or changed; and
+        # from a swap's request to its end.
         self._seating, self._changing, self._swapping = Lock(), Lock(), Lock()
         self._wake, self._closed = Event(), Event()
         if self._shelf.entries() and settings.server(kind.role):
@@ -112,79 +112,36 @@ class Host(Generic[M]):
         if not self._swapping.acquire(blocking=False):
             raise ModelError(Cause.BUSY, "another swap is under way")
         try:
-            new = Seat(name, self._open(name))
-            with self._changing:
-                self._replace(self._seat, new, report)
+            self._replace(self._open(name), report)
             self.ledger.swapped(None)
         except ModelError as error:
-            outcome = "stays" if self._seat.who and not self._problem else "is not ready either"
-            failure = ModelError(
-                error.cause, f"no swap to {name}: {error}; {self._wanted} {outcome}"
-            )
+            outcome = f"{self._wanted} {'is not ready either' if self._problem else 'stays'}"
+            failure = ModelError(error.cause, f"no swap to {name}: {error}; {outcome}")
             self.ledger.swapped(failure)
             raise failure from error
         finally:
             self._swapping.release()
             self._wake.set()
 
-    def _replace(self, old: Seat[M], new: Seat[M], report: Report) -> None:
-        routed = False
-        try:
-            routed = self._shelf.fetch(new.name, report)
-            if routed and not self._shelf.fit_together(old.name, new.name):
-                self._make_room(old, report)
-            if routed:
-                self._shelf.offer()
-                self._shelf.unload_all_but(self._seat.name)
-            report(Progress(f"loading and warming up {new.spec}"))
-            new.who = new.model.ready()
-            if not new.who.builtin:
+    def _replace(self, new: Seat[M], report: Report) -> None:
+        def accept() -> None:
+            if new.who and not new.who.builtin:
                 self.rehearse(new.model)
             self._choice.remember(new.spec)
-        except BaseException:
-            new.model.close()
-            if routed:
-                self._bring_back(old, report)
-            raise
-        self._wanted = new.spec
-        for retired in {old, self._switch(new)}:
-            retired.drain(DRAIN_S)
-            retired.model.close()
-        if old.name in self._shelf.entries():
-            # Without a router there is nothing to unload.
-            with suppress(ModelError):
-                self._shelf.unload_all_but(new.name)
+            self._wanted = new.spec
 
-    def _make_room(self, old: Seat[M], report: Report) -> None:
-        cover = Seat(self._cover, self._open(self._cover))
-        cover.who = cover.model.ready()
-        report(Progress(f"unloading {old.spec} to make room; the built-in {cover.spec} covers"))
-        self._switch(cover, covering=True)
-        old.drain(DRAIN_S)
+        if self._problem and self._changing.locked():
+            report(Progress(f"waiting for the start of {self._wanted} to end"))
+        with self._changing:
+            changeover = Changeover(self._shelf, self._switch, report, self._seat)
+            changeover.run(new, lambda: self._open(self._cover), accept)
 
-    def _bring_back(self, old: Seat[M], report: Report) -> None:
-        problem = None
-        try:
-            self._shelf.unload_all_but(old.name)
-            if self._covering and old.who:
-                report(Progress(f"loading {old.spec} again"))
-                old.who = old.model.ready()
-        except ModelError as error:
-            problem = error
-        if self._covering:
-            cover = self._switch(old)
-            self._problem = problem or (None if old.who else ModelError(Cause.LOADING, "starting"))
-            cover.drain(DRAIN_S)
-            cover.model.close()
-
-    def _switch(self, seat: Seat[M], covering: bool = False) -> Seat[M]:
-        """Returns the seat that it replaces, whose calls may still be under way."""
+    def _switch(
+        self, seat: Seat[M], covering: bool = False, problem: ModelError | None = None
+    ) -> None:
         with self._seating:
-            replaced, self._seat, self._covering = self._seat, seat, covering
-            if seat.who:
-                self._problem = None
-                self.ledger.serving(seat.who, covering)
-        return replaced
+            self._seat, self._covering, self._problem = seat, covering, problem
+            self.ledger.serving(seat.who, covering)
 
     def _confirm(self, seat: Seat[M], who: Model) -> None:
         with self._seating:
@@ -197,10 +154,10 @@ class Host(Generic[M]):
         if (chosen := self._choice.recall()) != setting:
             try:
                 log.warning("using %s from the last swap, not the setting %s", chosen, setting)
-                return Seat(chosen, self._open(chosen))
+                return self._open(chosen)
             except InputError as error:
                 log.warning("back to the setting: %s", error)
-        return Seat(setting, self._open(setting))
+        return self._open(setting)
 
     def _watch(self) -> None:
         while not self._closed.is_set():
@@ -213,8 +170,7 @@ class Host(Generic[M]):
         """Returns how long to leave it until the next check."""
         try:
             if not seat.who and self._shelf.fetch(seat.name, self._note_start):
-                self._shelf.offer()
-                self._shelf.unload_all_but(seat.name)
+                self._shelf.make_room(seat.name)
                 self._note_start(Progress(f"loading and warming up {seat.spec}"))
             self._confirm(seat, seat.model.ready())
         except (ModelError, InputError) as error:

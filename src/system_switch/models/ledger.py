@@ -63,13 +63,15 @@ class Ledger:
             self._expect(model.name)
         return model.name
 
-    def serving(self, model: Model, covering: bool) -> None:
+    def serving(self, model: Model | None, covering: bool) -> None:
         self._fallback.set(covering)
-        if model != self._model:
+        if model == self._model:
+            return
+        self._model, self.last_cut = model, ""
+        self._latencies.clear()
+        self._info.clear()
+        if model:
             log.info("the %s is now %s%s", self._role, model.name, ", as a stand-in" * covering)
-            self._model, self.last_cut = model, ""
-            self._latencies.clear()
-            self._info.clear()
             self._info.labels(self._role, self.label(model), str(model.builtin).lower()).set(1)
 
     def answered(self, latency_s: float, cuts: tuple[str, ...]) -> None:

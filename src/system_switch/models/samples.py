@@ -34,7 +34,7 @@ def sample_request(seed: int = 0, lines: int = 24, options: int = 16) -> Request
     return Request(_state(Random(seed), lines), questions, seed=seed)
 
 
-def sample_situation(seed: int = 0) -> Situation:
+def sample_situation(seed: int = 0, lines: int = 24, options: int = 100) -> Situation:
     from PIL import Image
 
     dice = Random(seed)
@@ -43,11 +43,13 @@ def sample_situation(seed: int = 0) -> Situation:
     scene = Scene(
         life=0,
         time=10.0,
-        state=_state(dice, 24),
-        menu=_menu("crate", 100),
+        state=_state(dice, lines),
+        menu=_menu("crate", options),
         task=INSTRUCTIONS,
         tools=_menu("tool", 4),
         frame_jpeg=frame.getvalue(),
     )
-    history = tuple(Outcome(0, time, "crate_0", Status.BLOCKED, "a wall") for time in range(10))
+    history = tuple(
+        Outcome(0, time, "crate_0", Status.BLOCKED, "a wall") for time in range(lines // 2)
+    )
     return Situation("sample", "", scene, ("stuck",), history)

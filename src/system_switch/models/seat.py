@@ -10,6 +10,9 @@ from system_switch.thinker import Thinker
 
 M = TypeVar("M", Actor, Thinker)
 
+# How long a swap waits for calls. By default a thought's reasoning ends well before.
+DRAIN_S = 30.0
+
 
 class Seat(Generic[M]):
     """`take` it for a call, and leave it by ending a `with` block."""
@@ -38,6 +41,6 @@ class Seat(Generic[M]):
             self._calls -= 1
             self._changed.notify_all()
 
-    def drain(self, timeout_s: float) -> None:
+    def drain(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: not self._calls, timeout_s)
+            self._changed.wait_for(lambda: not self._calls, DRAIN_S)

@@ -60,8 +60,9 @@ class Shelf:
         sizes = [self._vram_gb(entries[name]) for name in (old, new)]
         return sum(sizes) <= self._settings.vram_gb(self._kind.role)
 
-    def offer(self) -> None:
-        """Have the router read the catalogue as it is now."""
+    def make_room(self, *kept: str) -> None:
+        """Unload the others, and have the router read the catalogue as it is now."""
+        self.unload_all_but(*kept)
         self.write_presets()
         with closing(self._server()) as server:
             Router(server).states(reload=True)

@@ -60,7 +60,8 @@ class ModelThinker:
         return _Asking(self._link, served, self._prompt, situation, cancelled)
 
     def _warm_up(self) -> None:
-        asking = self._begin(sample_situation(), Event())
+        # Small: on a CPU, the largest prompt would hold up the start for minutes.
+        asking = self._begin(sample_situation(lines=2, options=4), Event())
         for _ in asking.call(asking.entry.reasoning, max_tokens=WARM_UP_TOKENS):
             pass
         if not (asking.last.reasoning or asking.last.content):

@@ -33,6 +33,20 @@ def test_a_menu_is_cut_by_priority_to_the_models_tokens_and_keeps_its_order(host
     assert reply.cuts[0].startswith(f"command: dropped {41 - len(kept)} of 41 options (collect_0,")
 
 
+@pytest.mark.parametrize(
+    ("kind", "ending", "weights", "cut"),
+    [
+        ("llama", "", "My-Laya.gguf", True),
+        ("laya", "#mine", "", True),
+        ("llama", "", "other.gguf", False),
+    ],
+)
+def test_a_laya_outside_the_catalogue_is_fitted_too(hosts, kind, ending, weights, cut):
+    actor = hosts.actor(hosts.server(kind, weights=weights).url + ending)
+    actor.ready()
+    assert bool(actor.answer(replace(REQUEST, questions=(CROWD,)), 30).cuts) is cut
+
+
 def test_what_no_cut_can_fit_is_reported(hosts):
     wordy = choice("command", "", [Option(key, "word " * 100, pinned=True) for key in "ab"])
     actor = hosts.actor(hosts.server(weights="Laya-Q8_0.gguf").url)
