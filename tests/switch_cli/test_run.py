@@ -1,7 +1,7 @@
 import json
 import signal
 import subprocess
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -9,6 +9,10 @@ from support.commands import SWITCH, refusal, switch
 from support.domains import TRIAGE, records
 from support.model_server import ModelServer
 from support.waiting import eventually
+from switch_actor.main import ActorService
+from switch_actor.settings import ActorSettings
+from switch_thinker.main import ThinkerService
+from switch_thinker.settings import ThinkerSettings
 from system_switch.steps import Ending
 
 CASES = TRIAGE.parent / "cases"
@@ -46,6 +50,18 @@ def test_a_folder_of_cases_runs_through_model_servers_and_then_has_nothing_left(
     totals = json.loads((tmp_path / "totals.json").read_text())
     assert totals["actor_tokens"] > 0 < totals["guided"]
     assert "uploads: done (" in first.stdout
+
+
+def test_the_actor_and_the_thinker_may_be_services(counting, tmp_path):
+    with ExitStack() as stack:
+        hosts = {"port": 0, "state_dir": tmp_path, "actor": "random"}
+        model = stack.enter_context(closing(ModelServer()))
+        actor = stack.enter_context(closing(ActorService(ActorSettings.load(**hosts))))
+        settings = ThinkerSettings.load(**hosts, thinker=model.url)
+        thinker = stack.enter_context(closing(ThinkerService(settings)))
+        actor_at, thinker_at = (f"grpc://{each.server.address}" for each in (actor, thinker))
+        result = switch(*counting, "--actor", actor_at, "--thinker", thinker_at, "--threshold", 1)
+    assert "three: done (3 steps, 3 thoughts)" in result.stdout
 
 
 def test_a_failed_case_is_named_and_the_status_is_one(counting, tmp_path):

@@ -68,6 +68,8 @@ def command(
                 jobs=jobs,
                 on_result=tell,
             )
+    except OSError as error:
+        raise InputError(f"cannot write to {out}: {error}. Run it again to resume") from error
     except KeyboardInterrupt:
         print(f"Stopped. Run it again to resume in {out}.")
         raise typer.Exit(INTERRUPTED) from None

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from system_switch.actor import Actor, Model, Reply, Request
 from system_switch.errors import Cause, ModelError
 from system_switch.harness.domain import Asked, Domain
@@ -73,6 +75,8 @@ class Asker:
             request = Request(view, shown, view=self._domain.name, seed=seed, whole=True)
             reply = self._actor.answer(request, CALL_LIMIT_S)
             check_answers(shown, reply.answers)
+            # What the trace cannot hold, such as numpy's numbers, is the actor's fault.
+            msgspec.json.encode(reply)
             self._model = reply.model
             if len(questions) == 1 and not labels:
                 return reply

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
+import msgspec
+
 from system_switch.actor import Actor
 from system_switch.actors.system_one_form import as_text, read_question
 from system_switch.errors import InputError
@@ -167,13 +169,7 @@ def _read_questions(given: Any) -> Asked:
     if len(set(ids)) < len(ids):
         raise ValueError(f"two questions with one id among {ids}")
     for question in questions:
-        texts = [question.id, question.instructions, *question.keys]
-        texts += [option.text for option in question.options]
-        try:
-            "".join(texts).encode()
-        except TypeError:
-            odd = next(text for text in texts if not isinstance(text, str))
-            raise ValueError(f"question {question.id!r} has {odd!r:.60} for a text") from None
+        _check_storable(question)
     return Asked(questions, {item.question.id: item for item in items if isinstance(item, Pick)})
 
 
@@ -185,3 +181,15 @@ def _read_question(item: object, id: str | None) -> Question | Pick:
     if id is None:
         raise ValueError(f"{item!r:.60} in a list; plain questions go in a dict, keyed by id")
     return read_question(id, item)
+
+
+def _check_storable(question: Question) -> None:
+    """Raises for what a trace could not hold, or could not give back."""
+    texts = [question.id, question.instructions]
+    for option in question.options:
+        texts += option.key, option.text
+        if not math.isfinite(option.priority):
+            raise ValueError(f"option {option.key!r} has the priority {option.priority}")
+    if odd := [text for text in texts if not isinstance(text, str)]:
+        raise ValueError(f"question {question.id!r} has {odd[0]!r:.60} for a text")
+    msgspec.json.encode(question)

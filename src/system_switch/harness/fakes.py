@@ -77,7 +77,7 @@ class FakeThinker:
 
     def think(self, situation: Situation, cancelled: Event) -> Iterator[Words | Thought]:
         if (key := awaited(self._decide(situation))) is not None:
-            yield Thought(f"I choose {key}.", Plan((key,)), self._model)
+            yield Thought(f"I choose {key}.", Plan((str(key),)), self._model)
 
     def close(self) -> None:
         pass
@@ -88,5 +88,5 @@ def _answer(question: Question, decision: Decision) -> Answer:
         return certain(question, str(decision).lower() if type(decision) is bool else str(decision))
     if not (total := sum(decision.values())) > 0:
         raise ModelError(Cause.MISFIT, f"asked {question.id!r}, but no option has any weight")
-    chances = {key: float(weight / total) for key, weight in decision.items()}
+    chances = {str(key): float(weight / total) for key, weight in decision.items()}
     return Answer(question.id, question.kind, max(chances, key=chances.__getitem__), chances)

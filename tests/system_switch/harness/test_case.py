@@ -3,7 +3,9 @@
 # ruff: noqa: E501
 
 import json
+import math
 
+import numpy as np
 import pytest
 
 from support.domains import Decider, choosing, corridor, failing, records, ticket, triage
@@ -13,6 +15,7 @@ from system_switch.harness import (
     FakeActor,
     InputError,
     ModelError,
+    Option,
     ScriptedActor,
     boolean,
     pick,
@@ -51,6 +54,7 @@ def sure_of(label):
         pytest.param(choosing(0, kind=Kind.BOOL), 8, "failed", 0, "misfit", "is a choice, but the answer is a bool", id="wrong type"),
         pytest.param(lambda request: [], 8, "failed", 0, "misfit", "asked ['log'], but got answers to []", id="empty"),
         pytest.param(choosing(0, probabilities={"o1": float("nan")}), 8, "failed", 0, "misfit", "nan", id="NaN"),
+        pytest.param(choosing(0, probabilities={"o1": np.float32(1)}), 8, "failed", 0, "crashed", "numpy.float32", id="not JSON"),
         pytest.param(failing(ModelError(Cause.REFUSED, "401")), 8, "failed", 0, "refused", "401", id="API error"),
         pytest.param(failing(TOO_LONG, times=1), 8, "done", 2, None, "", id="too long once"),
         pytest.param(failing(TOO_LONG), 8, "failed", 0, "too_long", "after 3 tries: context length", id="always too long"),
@@ -169,6 +173,11 @@ def boom(*_):
         ({"questions": lambda state: [boolean("q", "A?"), boolean("q", "B?")]}, "one id among"),
         ({"questions": lambda state: [pick("q", "?", [1, 2])]}, "question 'q' has 1 for a text"),
         ({"questions": lambda state: [pick("q", "?", ["a", "a"])]}, "2 options with the key 'a'"),
+        (
+            {"questions": lambda state: [pick("q", "?", [Option("a", "A", math.inf)])]},
+            "priority inf",
+        ),
+        ({"questions": lambda state: [pick("q", "?", [np.str_("a")])]}, "numpy.str_"),
         ({"progress": lambda state: "far"}, "progress returned what cannot be used"),
         ({"progress": lambda state: float("-inf")}, "progress returned what cannot be used"),
         ({"outcome": lambda state: object()}, "outcome returned what cannot be used"),
