@@ -101,7 +101,7 @@ services:
       SWITCH_PLAYLIST_CLOCK:
       SWITCH_PLAYLIST_PRESET:
     volumes: [runs:/data, ./deploy/files:/files:ro]
-    # Each engine maps 11 MB, and Docker gives 64.
+    # A game's two engines map 22 MB, and Docker gives 64.
     shm_size: 512m
     healthcheck: { <<: *health, test: [CMD, healthy, "7410"] }
 
@@ -211,6 +211,9 @@ services:
     command: [serve, console]
     environment:
       <<: [*listener, *hosts]
+    # It draws finished runs with an engine of its own.
+    volumes: [./deploy/files:/files:ro]
+    shm_size: 512m
     healthcheck: { <<: *health, test: [CMD, healthy, "7404"] }
 
   prometheus:

@@ -1,6 +1,6 @@
 .PHONY: up dashboards test-lan test-image test-docker test-install test-services bench-soak
 
-LONG := $(BIN)/pytest -m long --timeout 3600 -s
+LONG := $(BIN)/pytest -m long --timeout 900 -s
 GET := @tools/programs.sh
 
 up: install redis
@@ -31,7 +31,7 @@ test-lan: dev redis
 	$(GET) redis-cli redis-tools redis-server
 	mkdir -p /run/netns
 	unshare --net --mount --pid --fork --mount-proc --kill-child sh -c \
-		'mount -t tmpfs none /run/netns && $(LONG) tests/lan $(ARGS); exit $$?'
+		'mount -t tmpfs none /run/netns && "$$@"; exit $$?' sh $(LONG) tests/lan $(ARGS)
 
 # Needs root, buildah and debootstrap.
 test-image: dev

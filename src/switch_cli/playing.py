@@ -1,5 +1,6 @@
 """The two ways in which `play` gets a game played into a folder."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -57,6 +58,8 @@ def _here(settings: PlaySettings, display: Display) -> tuple[Path, Summary]:
         _on_interrupt(game.stop)
         display.announce(f"{wanted.map}, seed {wanted.seed}, skill {wanted.skill}: {who}")
         display.announce(f"Watch at {stack.enter_context(beside_game(game, stream, folder))}")
+        # A full collection of all that is loaded by now would take two tics.
+        gc.freeze()
         return folder, game.play()
 
 

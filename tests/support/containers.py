@@ -56,7 +56,7 @@ class Container:
         assert self.process.poll() is None, self.log.read_text()
         return self.run(*self.config["healthcheck"]["test"][1:]).returncode == 0
 
-    def signal(self, number):
+    def send(self, number):
         with suppress(FileNotFoundError, ProcessLookupError):
             pid = self.process.pid
             for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
@@ -64,8 +64,8 @@ class Container:
 
     def stop(self, number=signal.SIGTERM):
         if self.process and self.process.poll() is None:
-            self.signal(signal.SIGCONT)
-            self.signal(number)
+            self.send(signal.SIGCONT)
+            self.send(number)
             self.process.wait(30)
 
     def _mounts(self):

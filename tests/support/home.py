@@ -3,18 +3,24 @@
 Nothing in it has a route to any other machine.
 """
 
+import ctypes
 import json
 import shutil
 import signal
+import ssl
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
+import httpx
 from dotenv import dotenv_values, set_key
 
 from support.commands import switch
 from support.compose import ROOT, resolved
 from support.containers import Container
 from support.waiting import eventually
+from system_switch.serving.settings import Network
+from system_switch.trace import read_trace
 
 TESTER = "10.77.0.1"
 HOSTS = {"game": "10.77.0.10", "actor": "10.77.0.11", "thinker": "10.77.0.12", "gate": "10.77.0.13"}
@@ -37,6 +43,7 @@ class Machine:
         self.env_file = root / "lan" / f"{self.address}.env"
         self.folder, self.stand_ins = root / name, root / "stand-ins"
         self.folder.mkdir()
+        self.checkout = self.folder / ROOT.name
         self.enter = ["ip", "netns", "exec", name]
         self.containers = {}
         ip(f"netns add {name}")
@@ -72,6 +79,18 @@ class Machine:
         config = resolved(self.env_file, "cli")["cli"]
         return Container("cli", config, self).run("system-switch", *map(str, arguments))
 
+    @contextmanager
+    def inside(self):
+        """Sockets that this thread makes meanwhile are the machine's, with its loopback."""
+        setns = ctypes.CDLL(None).setns
+        ours, its = Path("/proc/thread-self/ns/net"), Path("/run/netns", self.name)
+        with ours.open() as home, its.open() as away:
+            assert setns(away.fileno(), 0) == 0
+            try:
+                yield
+            finally:
+                assert setns(home.fileno(), 0) == 0
+
     def listening(self):
         table = subprocess.check_output([*self.enter, "ss", "-Hltn"], text=True)
         places = (line.split()[3].rpartition(":") for line in table.splitlines())
@@ -93,7 +112,16 @@ class Home:
         self.machines["game"].edit(SWITCH_PLAYLIST_MAPS="")
         self.runs = self.machines["game"].volume("runs")
         settings = dotenv_values(self.machines["game"].env_file).items()
-        self.settings = {name.removeprefix("SWITCH_").lower(): value for name, value in settings}
+        self.network = Network.load(**{name[len("SWITCH_") :].lower(): v for name, v in settings})
+        authority = root / "lan/ca.pem"
+        self.web = httpx.Client(
+            verify=ssl.create_default_context(cafile=authority if authority.exists() else None),
+            headers={"Authorization": f"Bearer {self.network.token.get_secret_value()}"},
+            trust_env=False,
+        )
+
+    def trace(self, run):
+        return list(read_trace(self.runs / run))
 
     @property
     def containers(self):
@@ -107,9 +135,9 @@ class Home:
             eventually(container.healthy, timeout_s=120, period_s=0.5)
 
     @contextmanager
-    def dropping(self, *matches):
-        """Packets that match vanish on arrival at any machine, with no word to their sender."""
-        rules = "".join(f"{match} drop;" for match in matches)
+    def filtering(self, *rules):
+        """nftables rules for what arrives at any machine, so that no sender is told of a drop."""
+        rules = "".join(f"{rule};" for rule in rules)
         self._nft(f"table inet cut {{ chain in {{ type filter hook input priority 0; {rules} }};}}")
         try:
             yield
@@ -122,6 +150,7 @@ class Home:
 
     def close(self):
         self.cut_power()
+        self.web.close()
         for name in self.machines:
             ip(f"link delete to-{name}")
             ip(f"netns delete {name}")

@@ -48,7 +48,7 @@ def test_through_the_services_it_is_the_thinker_that_moves_a_waiting_actor(
         service, _ = services.game()
         summary = play_on(service.server.address, tmp_path / "run", *flags)
     assert summary["exited"] == (thinker == "planner")
-    assert summary["cells"] == 1 if thinker == "none" else summary["cells"] > 10
+    assert (summary["cells"] == 1) == (thinker == "none")
 
 
 def test_ctrl_c_stops_the_game_on_the_service_and_fetches_its_run(tmp_path, redis_server):

@@ -1,5 +1,6 @@
 """A gRPC service with its health checks and metrics."""
 
+import gc
 import logging
 import signal
 from collections.abc import Callable, Iterator
@@ -90,6 +91,8 @@ def watch_process(health: Health, registry: CollectorRegistry) -> None:
 
 def wait_for_signal() -> None:
     """Block the main thread until SIGINT or SIGTERM. A second one ends the process at once."""
+    # Start-up is over. A full collection of what it loaded would stall every call for 70 ms.
+    gc.freeze()
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
