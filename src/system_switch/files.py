@@ -3,6 +3,7 @@
 A number may be written as `3.0` or `"3"`, as data frames and spreadsheets export it.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -51,7 +52,11 @@ def write_whole(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            # Otherwise a power cut can leave an empty file in the place of the old one.
+            os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
