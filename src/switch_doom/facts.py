@@ -123,7 +123,7 @@ class KnownItem:
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
-    """How often a link of the level's network, or a mechanism, has let the player down."""
+    """A count for one link of the level's network, or for one mechanism."""
 
     index: int
     count: int
@@ -146,8 +146,11 @@ class Knowledge:
     # For each patch, from 0 (seen from close by) to 3 (never seen).
     obscurity: bytes
     items: tuple[KnownItem, ...]
+    # How often each link has stopped the player, and each mechanism has not responded.
     snags: tuple[Lesson, ...]
     duds: tuple[Lesson, ...]
+    # How often each mechanism has been worked in this life.
+    uses: tuple[Lesson, ...]
     # The patches where lives ended.
     deaths: tuple[int, ...]
     monsters_met: bool

@@ -16,7 +16,7 @@ import vizdoom
 from numpy.typing import NDArray
 
 from switch_doom.engine.buttons import SLOTS, Buttons
-from switch_doom.engine.process import EXIT_REWARD, Process, Setup
+from switch_doom.engine.process import Process, Setup
 from switch_doom.things import Ammo
 from switch_doom.units import Floats
 
@@ -122,9 +122,8 @@ class Engine:
         doom = self._eyes.doom
         if not doom.is_episode_finished():
             return None
-        if not look:
-            doom.advance_action(1, True)
-        return Fate.EXIT if doom.get_total_reward() >= EXIT_REWARD else Fate.DEATH
+        # No time-out is set, and this flag, unlike the rewards, is fresh on a tic with no look.
+        return Fate.DEATH if doom.is_player_dead() else Fate.EXIT
 
     def kills(self) -> int:
         return int(self._eyes.doom.get_game_variable(vizdoom.GameVariable.KILLCOUNT))

@@ -22,7 +22,6 @@ ENGINE_ERRORS = (
     vizdoom.ViZDoomIsNotRunningException,
     vizdoom.ViZDoomUnexpectedExitException,
 )
-EXIT_REWARD = 1.0
 
 # ViZDoom forks to launch an engine, and two forks at once can hang.
 _forking = Lock()
@@ -56,8 +55,6 @@ class Process:
         doom.set_doom_skill(setup.skill)
         doom.set_window_visible(False)
         doom.set_available_buttons([getattr(vizdoom.Button, name) for name in BUTTON_NAMES])
-        # An exit, a death and a time-out all finish an episode; only the reward tells them apart.
-        doom.set_map_exit_reward(EXIT_REWARD)
         for name, value in PLAYER_SETTINGS.items():
             doom.add_game_args(f"+{name} {value}")
         if not setup.monsters:

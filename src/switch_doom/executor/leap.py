@@ -11,6 +11,8 @@ from switch_doom.perception.world import World
 from switch_doom.units import STEP_HEIGHT
 
 SETTLE_TICS = 30
+# For a moving floor to come to a height that makes the leap possible.
+WAIT_TICS = 400
 LONGEST_TICS = 70
 # The speed in hand over the least that clears the gap. More would overshoot a small landing.
 SPEED_MARGIN = 1.25
@@ -52,10 +54,11 @@ def leap(world: World, link: int) -> Generator[Intent, None, str]:
         return east * dx + north * dy, north * dx - east * dy
 
     start = x + dx * place()[0], y + dy * place()[0]
-    for _ in range(SETTLE_TICS):
+    for tic in range(WAIT_TICS):
         off = world.body.distance(*start)
         ready = level.network.open(world.live_patches)[link] if world.outlook.motions else True
-        if ready and off < 2 and world.body.speed < 1 and abs(world.body.turn_to(face)) < 1:
+        settled = off < 2 and world.body.speed < 1 and abs(world.body.turn_to(face)) < 1
+        if ready and (settled or tic > SETTLE_TICS):
             break
         yield Intent(
             towards(world.body, *start, min(off / 2, 4)), face, blink_tics=2, survey=not ready

@@ -13,6 +13,8 @@ from switch_doom.units import FRICTION, RUN_SPEED, STEP_HEIGHT, Flags, Floats, I
 DIRECTIONS = 24
 LONGEST_CELLS = 48
 RUN_UP_CELLS = 28
+# Even a dip that can be stepped out of is a gap, if its far side is too high a step.
+LEAST_DROP = 15
 # Forward and sideways thrust add up when the player runs at 45 degrees to where it faces.
 DASH_SPEED = RUN_SPEED * 2**0.5
 _SPEEDS = DASH_SPEED * (1 - FRICTION ** np.arange(60))
@@ -86,13 +88,13 @@ class _Rays:
 
 
 def _ledges(grid: Grid, patch_of: Ints, patches: Patches, possible: Heights) -> tuple[Ints, Floats]:
-    """Cells and directions in which the next cell may lie more than a step below."""
+    """Cells and directions in which the next cell may lie below."""
     start, end = patches.borders
     cells = patches.cells_of(
-        np.unique(start[possible.low[end] < possible.high[start] - STEP_HEIGHT])
+        np.unique(start[possible.low[end] < possible.high[start] - LEAST_DROP])
     )
     cells = cells[(patch_of[cells] >= 0) & (sum(np.divmod(cells, grid.width)) % 2 == 0)]
-    ledge = possible.high[patch_of[cells]] - STEP_HEIGHT
+    ledge = possible.high[patch_of[cells]] - LEAST_DROP
     takeoffs, directions = [], []
     for angle in np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS:
         direction = np.cos(angle), np.sin(angle)
@@ -118,7 +120,8 @@ def _fly(rays: _Rays, possible: Heights, moving: Flags) -> Ints:
         )
         banks.append([flying[bank], np.full(bank.sum(), step), over[flying[bank]]])
         # A bank far below the ledge can be flown over as well as landed on.
-        on = clear & (possible.low[here] < ledge - STEP_HEIGHT)
+        on = clear & (possible.low[here] < ledge - LEAST_DROP)
+        on &= height > np.minimum(pit[flying], possible.low[here]) + STEP_HEIGHT
         flying, before = flying[on], here[on]
         pit[flying] = np.minimum(pit[flying], possible.low[before])
         over[flying] = np.where(moving[before], before, over[flying])

@@ -24,7 +24,7 @@ from switch_doom.units import Floats, Point
 DOOR_LIP = 4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Mechanism:
     """Lines that do one thing from one place: both faces of a door, all sides of a teleporter."""
 

@@ -17,6 +17,7 @@ from switch_doom.units import SHOT_HEIGHT, USE_RANGE, Flags, Floats, Ints
 REACHES = {Trigger.PUSH: USE_RANGE - 7, Trigger.SWITCH: USE_RANGE - 4, Trigger.SHOOT: 640}
 AIM_INSET = 12
 _USED = [number for number, special in LINE_TYPES.items() if special.trigger in REACHES]
+_USED_ONCE = [number for number in _USED if not LINE_TYPES[number].repeats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,9 @@ class SpotFinder:
         self._shut_at_first = np.minimum(first.ceiling[front], first.ceiling[back]) <= np.maximum(
             first.low[front], first.low[back]
         )
+        # A hand stops at the first line that it can use, but a door that opens for good lets it by.
         self._usable = np.isin(data.lines["type"], _USED)
+        self._usable &= ~(np.isin(data.lines["type"], _USED_ONCE) & self._shut_at_first)
 
     def find(self, mechanisms: list[Mechanism]) -> Spots:
         nothing = self._rows(-1, np.zeros(0, np.intp))
@@ -104,14 +107,19 @@ class SpotFinder:
         else:
             stopped = stopped | (self._usable[lines] & ~np.isin(lines, mechanism.lines))
         clear = ~(crossed & stopped).any(axis=1)
-        cover = np.where(crossed & self._shut_at_first[lines], lines, -1).max(axis=1, initial=-1)
+        # Of several covers, the one nearest to the line is the last to open.
+        covers = np.hstack([crossed & self._shut_at_first[lines], np.ones((len(cells), 1), bool)])
+        cover = np.append(lines, -1)[covers.argmax(axis=1)]
         return self._rows(mechanism.index, cells[clear], aim=aims[clear], cover=cover[clear])
 
     def _around(self, line: int, reach: float) -> Ints:
+        """The other lines within reach of one, the nearest first."""
         low, high = self._corners
         near = ((high >= low[line] - reach) & (low <= high[line] + reach)).all(axis=1)
         near[line] = False
-        return np.flatnonzero(near)
+        lines = np.flatnonzero(near)
+        apart = np.hypot(*((low + high)[lines] - (low + high)[line]).T)
+        return lines[np.argsort(apart, kind="stable")]
 
     def _crossed(self, origins: Floats, aims: Floats, lines: Ints) -> Flags:
         """For each ray and each of `lines`, whether they cross."""

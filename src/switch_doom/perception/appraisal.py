@@ -105,7 +105,12 @@ def _devices(world: World, everything: bool) -> tuple[Device, ...]:
     for index in np.flatnonzero(offered).tolist():
         mechanism = world.level.mechanisms[index]
         effect, reachable = mechanism.special.effect, bool(distances[index] < np.inf)
-        if mechanism.harmful or mechanism.bosses or effect is Effect.EXIT or index in outlook.spent:
+        if (
+            (mechanism.harmful and not everything)
+            or mechanism.bosses
+            or effect is Effect.EXIT
+            or index in outlook.spent
+        ):
             continue
         idle = effect is not Effect.TELEPORT and (
             outlook.heading_out(mechanism) or not outlook.would_move(mechanism)
@@ -138,6 +143,7 @@ def knowledge(world: World) -> Knowledge:
         ),
         tuple(Lesson(*pair) for pair in memory.snags.items()),
         tuple(Lesson(*pair) for pair in memory.duds.items()),
+        tuple(Lesson(*pair) for pair in outlook.uses.items()),
         tuple(memory.deaths),
         world.things.monsters_met,
     )

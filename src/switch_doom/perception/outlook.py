@@ -9,7 +9,7 @@ from switch_doom.level.heights import Heights
 from switch_doom.level.level import Level
 from switch_doom.level.mechanisms import Mechanism, Move
 from switch_doom.level.specials import ENDLESS, WAIT_TICS, Effect
-from switch_doom.units import PLAYER_HEIGHT, Floats
+from switch_doom.units import PLAYER_HEIGHT, Flags, Floats
 
 # A mechanism that has moved nothing after this long was not set off.
 RESPONSE_TICS = 3
@@ -42,6 +42,10 @@ class Outlook:
         self.doors_opened = 0
         self.surveyed_tic = 0
         self._changed_tic = np.full(len(level.movers), -REST_TICS)
+        self._endless = [m for m in level.mechanisms if m.special.effect in ENDLESS]
+        self._endless_only = [
+            {*movers} <= {m.index for m in self._endless} for movers in level.movers
+        ]
         self._springs_back = np.array(
             [any(level.mechanisms[index].transient for index in movers) for movers in level.movers]
         )
@@ -106,6 +110,7 @@ class Outlook:
             self._changed_tic[changed] = tic
             self.doors_opened += int(((before.ceiling <= before.low) & (ceilings > floors)).sum())
         count = len(self.motions)
+        self._notice_endless(changed, tic)
         self.motions = {i: m for i, m in self.motions.items() if self._goes_on(m, tic)}
         still = ~self._springs_back | (tic - self._changed_tic > REST_TICS)
         still[[move.sector for motion in self.motions.values() for move in motion.out]] = False
@@ -113,6 +118,15 @@ class Outlook:
         self.rest.ceiling[still] = ceilings[still]
         if changed.any() or len(self.motions) != count:
             self._look_ahead()
+
+    def _notice_endless(self, changed: Flags, tic: int) -> None:
+        """A crusher or perpetual lift that is seen to move is running, however it was started."""
+        for mechanism in self._endless:
+            alone = [s for s in mechanism.sectors if self._endless_only[s]]
+            if changed[alone].any() and not self.heading_out(mechanism):
+                first = self._level.first_heights
+                out = self._level.machinery.extremes(mechanism, first.low, first.ceiling)
+                self.motions[mechanism.index] = Motion(mechanism, out, [], tic - 1, np.inf)
 
     def _targets(self, mechanism: Mechanism) -> list[Move]:
         return self._level.machinery.extremes(mechanism, self.live.low, self.live.ceiling)

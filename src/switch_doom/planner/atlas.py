@@ -19,6 +19,7 @@ from switch_doom.level.patches import Footing
 from switch_doom.level.specials import WAIT_TICS, Effect, Trigger
 from switch_doom.level.spots import Spots
 from switch_doom.level.store import KEPT_LEVELS
+from switch_doom.things import Key
 from switch_doom.units import RUN_SPEED, Ints
 
 # How much longer than the shortest a way from a switch to its door may be.
@@ -37,6 +38,7 @@ class Atlas:
             np.inf,
         )
         self._lengths[(links.spot >= 0) & level.ever_open] = TELEPORT_COST
+        self._stacks = self._stacked_doors()
         members = [np.arange(len(level.patches)), *map(self._members, self._layered)]
         # For each node: the patch that it is a copy of, and its layer; layer 0 is the level itself.
         self.patch = np.concatenate(members)
@@ -53,18 +55,24 @@ class Atlas:
         nodes = self._node[:, patches]
         return nodes[nodes >= 0].astype(np.intp)
 
-    def with_layers(self, sectors: Heights) -> Heights:
+    def with_layers(self, sectors: Heights, keys: frozenset[Key]) -> Heights:
         """The sectors' heights, followed by those of their copies in motion."""
         low, high = sectors.low[self._original], sectors.high[self._original]
         ceiling = sectors.ceiling[self._original]
-        return Heights(np.minimum(low, self._low), high, np.maximum(ceiling, self._ceiling))
+        top = np.maximum(ceiling, self._ceiling)
+        locked = [
+            copy for copy, door in self.stacked.items() if door.special.key not in (None, *keys)
+        ]
+        top[locked] = ceiling[locked]
+        return Heights(np.minimum(low, self._low), high, top)
 
     def _members(self, mechanism: Mechanism) -> Ints:
         level, network = self.level, self.level.network
         footing, links = level.patches.footing, network.links
         spots = level.spots.of(mechanism.index)
         starts = np.unique(level.spots.next_patch[spots])
-        touching = np.unique(footing.patch[np.isin(footing.sector, mechanism.sectors)])
+        stacked = [door.sectors[0] for door in self._stacks.get(mechanism.index, ())]
+        touching = np.unique(footing.patch[np.isin(footing.sector, [*mechanism.sectors, *stacked])])
         members = np.union1d(starts, touching)
         if mechanism.special.trigger is not Trigger.PUSH and len(starts) and len(touching):
             outward = network.search(self._lengths, starts, self._window(mechanism)).distance
@@ -90,26 +98,45 @@ class Atlas:
         )
         return float(RUN_SPEED * 1.1 * (WAIT_TICS[special.effect] + 1.3 * travel / special.speed))
 
+    def _stacked_doors(self) -> dict[int, list[Mechanism]]:
+        """For each door, the others that stand so close behind it that they must be open too."""
+        footing = self.level.patches.footing
+        doors = [m for m in self._layered if m.special.trigger is Trigger.PUSH]
+        stacks: list[tuple[set[int], list[Mechanism]]] = []
+        for door in doors:
+            patches, stack = set(footing.patch[footing.sector == door.sectors[0]].tolist()), [door]
+            for other in [other for other in stacks if other[0] & patches]:
+                stacks.remove(other)
+                patches, stack = patches | other[0], other[1] + stack
+            stacks.append((patches, stack))
+        return {
+            door.index: [other for other in stack if other.sectors != door.sectors]
+            for _, stack in stacks
+            for door in stack
+        }
+
     def _add_moving_sectors(self) -> None:
         """Give each layer its own copy of the sectors that its mechanism moves."""
         count = len(self.level.movers)
         self.sector_in = np.tile(np.arange(count), (len(self._layered) + 1, 1))
-        original, low, ceiling = list(range(count)), [np.inf] * count, [-np.inf] * count
+        # For each sector and copy: the original, and the lowest floor and highest ceiling in motion.
+        rows = [(sector, np.inf, -np.inf) for sector in range(count)]
+        # The copies that are of a stacked door, and not of their layer's own.
+        self.stacked: dict[int, Mechanism] = {}
         for layer, mechanism in enumerate(self._layered, 1):
             lift = mechanism.special.effect is Effect.LIFT
-            for sector in mechanism.sectors:
-                moves = [
-                    m for m in self.level.possible_moves[mechanism.index] if m.sector == sector
-                ]
-                self.sector_in[layer, sector] = len(original)
-                original.append(sector)
-                low.append(min(move.floor for move in moves) if lift else np.inf)
-                ceiling.append(-np.inf if lift else max(move.ceiling for move in moves))
-        self._original, self._low, self._ceiling = (
-            np.array(original),
-            np.array(low),
-            np.array(ceiling),
-        )
+            for mover in (mechanism, *self._stacks.get(mechanism.index, ())):
+                for sector in mover.sectors:
+                    moves = [
+                        m for m in self.level.possible_moves[mover.index] if m.sector == sector
+                    ]
+                    self.sector_in[layer, sector] = len(rows)
+                    if mover is not mechanism:
+                        self.stacked[len(rows)] = mover
+                    low, top = min(m.floor for m in moves), max(m.ceiling for m in moves)
+                    rows.append((sector, low, -np.inf) if lift else (sector, np.inf, top))
+        original, self._low, self._ceiling = np.array(rows).T
+        self._original = original.astype(np.intp)
 
     def _footing(self) -> Footing:
         base = self.level.patches.footing

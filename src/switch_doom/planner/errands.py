@@ -93,6 +93,7 @@ class Scout:
                 self._aversion[level.zone == int(command.partition("_")[2])] += (
                     3 * SETBACK_COST * count**2
                 )
+        self._uses = Counter({use.index: use.count for use in model.known.uses})
         self._hopeless: bool | None = None
 
     def next(self, prospect: Prospect) -> State | None:
@@ -106,7 +107,7 @@ class Scout:
         switches = self._switches(prospect)
         for _ in range(MOST_TRIES):
             node = int(costs.argmin())
-            if switches and switches[0][0] < costs[node]:
+            if switches and switches[0][0] < min(costs[node], SEEN_COST):
                 state, safe = prospect.work(self._model.level.mechanisms[switches.pop(0)[1]]), False
             elif costs[node] > SEEN_COST and (further := self._beyond_reach(prospect)):
                 return further
@@ -150,13 +151,24 @@ class Scout:
         bordering = set(footing.sector[np.isin(footing.patch, frontier)].tolist())
         for mechanism in prospect.lasting():
             moves = model.level.machinery.extremes(mechanism, heights.low, heights.ceiling)
-            if mechanism.harmful or not any(move.sector in bordering for move in moves):
+            if not mechanism.harmful and not any(move.sector in bordering for move in moves):
                 continue
-            widened = footing.under(model.atlas.with_layers(heights.widened(moves)))
-            if (network.open(widened) & outward & ~prospect.open).any():
+            widened = footing.under(
+                model.atlas.with_layers(heights.widened(moves), prospect.state.keys)
+            )
+            opens = (
+                network.links.crosses == mechanism.index
+                if mechanism.harmful
+                else network.open(widened)
+            )
+            if (opens & outward & ~prospect.open).any():
                 node = prospect.spot_node(mechanism.index)
                 cost = (
                     prospect.reach.distance[node] + model.reluctance[mechanism.index] - SWITCH_BONUS
+                )
+                # Two switches may undo each other for ever.
+                cost += SEEN_COST * (
+                    self._uses[mechanism.index] + prospect.state.commands.count(mechanism.command)
                 )
                 found.append(
                     (cost + ONE_WAY_COST * (not prospect.returnable[node]), mechanism.index)

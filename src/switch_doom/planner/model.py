@@ -11,16 +11,17 @@ from switch_doom.facts import Knowledge, KnownItem
 from switch_doom.level.heights import Heights
 from switch_doom.level.mechanisms import Mechanism, Move
 from switch_doom.level.network import Reach
-from switch_doom.level.specials import ENDLESS, Effect
+from switch_doom.level.specials import ENDLESS, Effect, Trigger
 from switch_doom.perception.routes import link_costs
 from switch_doom.planner.atlas import Atlas
 from switch_doom.things import ITEMS, Key
-from switch_doom.units import Flags, Floats, Ints
+from switch_doom.units import PLAYER_HEIGHT, Flags, Floats, Ints
 
 # Costs, in units of running: for each time that a mechanism has let the player down, and for going
 # near a place where it died.
 SETBACK_COST = 1500
 SETBACK_LIMIT = 6
+SHUTTING = (Effect.CLOSE, Effect.CEILING_TO_FLOOR)
 DEATH_COST, DEATH_RANGE = 1.5, 300
 
 
@@ -53,6 +54,18 @@ class Model:
             failures[dud.index] += 2 * dud.count
         self.reluctance = np.where(failures < SETBACK_LIMIT, SETBACK_COST * failures, 1e5)
         self.costs = self._link_costs()
+        self.shutters = [
+            m
+            for m in level.mechanisms
+            if m.special.trigger is Trigger.WALK and m.special.effect in SHUTTING
+        ]
+
+    def closes(self, state: State, shutter: Mechanism) -> bool:
+        heights = state.heights
+        return shutter.index not in state.spent and any(
+            heights.ceiling[sector] - heights.low[sector] >= PLAYER_HEIGHT
+            for sector in shutter.sectors
+        )
 
     def _link_costs(self) -> Floats:
         atlas, level, links = self.atlas, self.level, self.atlas.network.links
@@ -68,12 +81,11 @@ class Model:
         costs[worked] += self.reluctance[atlas.spots.mechanism[links.spot[worked]]]
         return costs
 
-    def moves_from(self, mechanism: Mechanism, heights: Heights, first_time: bool) -> list[Move]:
+    def moves_from(self, mechanism: Mechanism, heights: Heights) -> list[Move]:
         """Where a mechanism might move its sectors, from either end of their ranges."""
         machinery = self.level.machinery
         moves = machinery.extremes(mechanism, heights.low, heights.ceiling)
-        if first_time or mechanism.special.repeats:
-            moves += machinery.extremes(mechanism, heights.high, heights.ceiling)
+        moves += machinery.extremes(mechanism, heights.high, heights.ceiling)
         bounds = self.level.possible_heights
         return [move for move in moves if move.floor <= bounds.high[move.sector]]
 
@@ -96,7 +108,7 @@ class Prospect:
     def __init__(self, model: Model, state: State) -> None:
         self.model, self.state = model, state
         atlas, links = model.atlas, model.atlas.network.links
-        self.sectors = atlas.with_layers(state.heights)
+        self.sectors = atlas.with_layers(state.heights, state.keys)
         self.heights = atlas.footing.under(self.sectors)
         allowed = np.array(
             [
@@ -108,8 +120,12 @@ class Prospect:
         self.workable = (
             atlas.spots.workable(self.sectors, self.heights) & allowed[atlas.spots.mechanism]
         )
+        # Lines that close something when crossed. Crossing one is an act, so that no way is planned
+        # through what it closes.
+        self.shutters = [m.index for m in model.shutters if model.closes(state, m)]
         self.open = atlas.network.open(self.heights) & np.isfinite(model.costs)
         self.open &= np.append(self.workable, True)[links.spot]
+        self.open &= ~np.isin(links.crosses, self.shutters) if self.shutters else True
         self._costs = np.where(self.open, model.costs, np.inf)
 
     @cached_property
@@ -159,18 +175,28 @@ class Prospect:
     def go(self, node: int, command: str = "") -> State:
         """The state on getting to a node, with whatever was worked or crossed on the way."""
         model, state, commands = self.model, self.state, list(self.state.commands)
-        links, mechanisms = model.atlas.network.links, model.level.mechanisms
+        atlas = model.atlas
+        links, mechanisms = atlas.network.links, model.level.mechanisms
         way = np.array(self.links_to(node), np.intp)
-        for link in way[(links.spot[way] >= 0) | (links.crosses[way] >= 0)].tolist():
+        eventful = (links.spot[way] >= 0) | (links.crosses[way] >= 0)
+        for link in way[eventful | (atlas.layer[links.end[way]] > 0)].tolist():
             if links.spot[link] >= 0:
-                mechanism = mechanisms[model.atlas.spots.mechanism[links.spot[link]]]
+                mechanism = mechanisms[atlas.spots.mechanism[links.spot[link]]]
                 commands.append(mechanism.command)
-            else:
-                mechanism = mechanisms[links.crosses[link]]
-            state = model.set_off(state, mechanism)
+                state = model.set_off(state, mechanism)
+            elif links.crosses[link] >= 0:
+                state = model.set_off(state, mechanisms[links.crosses[link]])
+            for door in self._stacked_at(links.end.item(link)):
+                commands += [] if door.command in commands[-4:] else [door.command]
         commands += [command] if command else []
         cost = state.cost + self.reach.distance.item(node)
         return replace(state, nodes=(node,), commands=tuple(commands), cost=cost)
+
+    def _stacked_at(self, node: int) -> list[Mechanism]:
+        atlas = self.model.atlas
+        if not atlas.stacked:
+            return []
+        return [atlas.stacked[copy] for copy in atlas.footing.movers(node) if copy in atlas.stacked]
 
     def work(self, mechanism: Mechanism) -> State:
         state = self.go(self.spot_node(mechanism.index), mechanism.command)
@@ -188,6 +214,7 @@ class Prospect:
             m
             for m in mechanisms
             if m.sectors and not m.transient and m.special.effect is not Effect.TELEPORT
+            if not m.harmful or m.index in self.shutters
         ]
 
     def nearest_of(self, patches: Ints) -> int | None:

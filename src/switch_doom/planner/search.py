@@ -12,12 +12,15 @@ from itertools import count
 
 from switch_doom.facts import KnownItem
 from switch_doom.level.mechanisms import Mechanism
+from switch_doom.level.specials import Effect
 from switch_doom.planner.model import Prospect, State
 from switch_doom.things import ITEMS
 
 # The search is bounded by work, never by time, so that a game repeats.
 MOST_STATES = 40
 MOST_ROUNDS = 40
+# Where these take a floor depends on its neighbours, which may move later.
+FOLLOWERS = (Effect.FLOOR_TO_LOWEST, Effect.FLOOR_TO_HIGHEST, Effect.FLOOR_TO_NEXT)
 
 # The nearest node that meets a goal, if any is within reach.
 Goal = Callable[[Prospect], int | None]
@@ -69,7 +72,10 @@ class Hope:
             level.sector_at(k.x, k.y) for k in first.model.keys if prospect.pickup_node(k) == node
         ]
         locks = {level.mechanisms[index].special.key for index in spots.mechanism[rows].tolist()}
-        acts: set[Act] = {level.mechanisms[i] for sector in sectors for i in level.movers[sector]}
+        movers = {level.mechanisms[i] for sector in sectors for i in level.movers[sector]}
+        locks |= {mover.special.key for mover in movers}
+        acts: set[Act] = {mover for mover in movers if not mover.harmful}
+        acts |= {level.mechanisms[i] for i in links.crosses[shut].tolist() if i in first.shutters}
         acts |= {key for key in first.model.keys if ITEMS[key.name].key in locks}
         return {act for act in acts if act in self.acts and self.acts[act][0] < number}
 
@@ -79,24 +85,25 @@ def hope(prospect: Prospect, goal: Goal) -> Hope:
     acts: dict[Act, tuple[int, int]] = {}
     while (node := goal(prospect)) is None and len(rounds) < MOST_ROUNDS:
         state = prospect.state
-        heights, keys = state.heights, state.keys
+        heights, keys, passed = state.heights, state.keys, state.spent
         for act, place in acts_at_hand(prospect):
             if isinstance(act, KnownItem):
                 keys |= {key for key in [ITEMS[act.name].key] if key}
             elif act.harmful:
-                continue
-            elif (
-                act not in acts
-                or act.special.repeats
-                or act.special.effect.name.startswith("FLOOR_TO")
-            ):
-                heights = heights.widened(model.moves_from(act, state.heights, act not in acts))
+                passed |= {act.index}
+            elif act not in acts or act.special.repeats or act.special.effect in FOLLOWERS:
+                heights = heights.widened(model.moves_from(act, state.heights))
             acts.setdefault(act, (len(rounds) - 1, place))
-        if keys == state.keys and heights.fingerprint() == state.heights.fingerprint():
+        wider = replace(state, heights=heights, keys=keys, spent=passed)
+        if _mark(wider) == _mark(state):
             break
-        prospect = Prospect(model, replace(state, heights=heights, keys=keys))
+        prospect = Prospect(model, wider)
         rounds.append(prospect)
     return Hope(rounds, acts, node)
+
+
+def _mark(state: State) -> tuple[object, ...]:
+    return state.heights.fingerprint(), state.keys, state.spent
 
 
 def acts_at_hand(prospect: Prospect) -> Iterator[tuple[Act, int]]:

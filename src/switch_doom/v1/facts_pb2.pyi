@@ -374,7 +374,7 @@ Global___KnownItem: _TypeAlias = KnownItem  # noqa: Y015
 
 @_typing.final
 class Lesson(_message.Message):
-    """How often a link of the level's network, or a mechanism, has let the player down."""
+    """A count for one link of the level's network, or for one mechanism."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -416,6 +416,7 @@ class Knowledge(_message.Message):
     DUDS_FIELD_NUMBER: _builtins.int
     DEATHS_FIELD_NUMBER: _builtins.int
     MONSTERS_MET_FIELD_NUMBER: _builtins.int
+    USES_FIELD_NUMBER: _builtins.int
     level: _builtins.str
     """The level's hash."""
     patch: _builtins.int
@@ -441,12 +442,18 @@ class Knowledge(_message.Message):
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___KnownItem]: ...
     @_builtins.property
-    def snags(self) -> _containers.RepeatedCompositeFieldContainer[Global___Lesson]: ...
+    def snags(self) -> _containers.RepeatedCompositeFieldContainer[Global___Lesson]:
+        """How often each link has stopped the player, and each mechanism has not responded."""
+
     @_builtins.property
     def duds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Lesson]: ...
     @_builtins.property
     def deaths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The patches where lives ended."""
+
+    @_builtins.property
+    def uses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Lesson]:
+        """How often each mechanism has been worked in this life."""
 
     def __init__(
         self,
@@ -465,10 +472,11 @@ class Knowledge(_message.Message):
         duds: _abc.Iterable[Global___Lesson] | None = ...,
         deaths: _abc.Iterable[_builtins.int] | None = ...,
         monsters_met: _builtins.bool = ...,
+        uses: _abc.Iterable[Global___Lesson] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["inventory", b"inventory"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "ceiling", b"ceiling", "deaths", b"deaths", "duds", b"duds", "high", b"high", "inventory", b"inventory", "items", b"items", "level", b"level", "low", b"low", "monsters_met", b"monsters_met", "obscurity", b"obscurity", "patch", b"patch", "snags", b"snags", "spent", b"spent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "ceiling", b"ceiling", "deaths", b"deaths", "duds", b"duds", "high", b"high", "inventory", b"inventory", "items", b"items", "level", b"level", "low", b"low", "monsters_met", b"monsters_met", "obscurity", b"obscurity", "patch", b"patch", "snags", b"snags", "spent", b"spent", "uses", b"uses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from switch_doom.facts import Device, Facts, Supply
+from switch_doom.facts import Barrier, Device, Facts, Supply
 from switch_doom.perception.appraisal import appraise
 from switch_doom.perception.obstacle import metres
 from switch_doom.perception.sight import UNSEEN
@@ -18,6 +18,11 @@ from system_switch.questions import Option, Question, choice
 
 MENU_LIMIT = 10
 NAMED_IN_STATE = 4
+EFFECTS = (
+    dict.fromkeys(("open", "open_awhile"), "door")
+    | dict.fromkeys(("close", "close_awhile", "crusher", "ceiling_to_floor"), "trap")
+    | {"secret_exit": "secret_exit"}
+)
 DIRECTIONS = (
     *("east", "north-east", "north", "north-west"),
     *("west", "south-west", "south", "south-east"),
@@ -100,6 +105,8 @@ class FullView:
             key = next((s for s in facts.supplies if ITEMS[s.name].key is obstacle.lock), None)
             how = "unseen" if key is None else "reachable" if key.reachable else "unreachable"
             yield say(f"state.key_{how}", key=obstacle.lock, distance_m=key and key.distance_m)
+        if obstacle.barrier is not Barrier.UNKNOWN:
+            yield say("state.workable" if obstacle.command else "state.unworkable")
         if obstacle.only_doors:
             yield say("state.only_doors")
         elif facts.between_plans:
@@ -154,7 +161,7 @@ class FullView:
         text = say(
             f"option.{device.kind}",
             distance_m=device.distance_m,
-            effect=say("effect.door" if device.effect.startswith("open") else "effect.floor"),
+            effect=say(f"effect.{EFFECTS.get(device.effect, 'floor')}"),
             notes=say(f"note.{note}", key=device.lock),
         )
         return Option(device.command, text, _priority(rank, device.distance_m))
