@@ -21,7 +21,8 @@ from switch_doom.game.settings import Clock, GameSettings
 from switch_doom.remote import RemoteGames
 from system_switch.serving.settings import HTTP_OFFSET, LOOPBACK, PORTS, Network
 
-SHIFT = 10_000
+# Away from the ports of a stack that is running.
+SHIFT = 11_300
 GAME_S = 300
 FLAT = 1.05
 

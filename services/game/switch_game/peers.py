@@ -2,12 +2,9 @@
 
 from contextlib import ExitStack, closing
 
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-from grpc_health.v1.health_pb2_grpc import HealthStub
-
 from system_switch.actors.remote import RemoteActor
 from system_switch.errors import Cause, InputError, ModelError
-from system_switch.serving.channel import open_channel
+from system_switch.serving.channel import is_serving, open_channel
 from system_switch.serving.settings import Network
 from system_switch.serving.status import calling
 from system_switch.stream.redis import RedisStream
@@ -27,7 +24,7 @@ class Peers:
             # Only the gate has it think. The game asks who it is.
             self._thinker = RemoteThinker(network.thinker_host, network)
             stack.callback(self._thinker.close)
-            self._gate = HealthStub(stack.enter_context(open_channel(network.gate_host, network)))
+            self._gate = stack.enter_context(open_channel(network.gate_host, network))
             self.close = stack.pop_all().close
 
     def check(self, actor: str = "", thinker: str = "") -> None:
@@ -35,9 +32,8 @@ class Peers:
         if problem := self.stream.problem():
             raise ModelError(Cause.UNREACHABLE, problem)
         with calling(self._gate_name):
-            health = self._gate.Check(HealthCheckRequest(), timeout=GATE_TIMEOUT_S)
-        if health.status != HealthCheckResponse.SERVING:
-            raise ModelError(Cause.UNREACHABLE, f"{self._gate_name} cannot use Redis")
+            if not is_serving(self._gate, GATE_TIMEOUT_S):
+                raise ModelError(Cause.UNREACHABLE, f"{self._gate_name} cannot use Redis")
         _expect("actor", self.actor, actor)
         _expect("thinker", self._thinker, thinker)
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from system_switch.serving.access import AUTHORIZATION, MAX_MESSAGE_BYTES, bearer
 from system_switch.serving.settings import Network, pem
@@ -41,6 +43,14 @@ def open_channel(address: str, network: Network) -> grpc.Channel:
         channel = grpc.secure_channel(target, trusted, OPTIONS)
     authorization = bearer(network)
     return grpc.intercept_channel(channel, _Bearer(authorization)) if authorization else channel
+
+
+def is_serving(channel: grpc.Channel, timeout_s: float) -> bool:
+    """The standard health check; call it inside `calling`."""
+    # The published type stubs leave out this class's methods.
+    stub: Any = HealthStub(channel)
+    reply = stub.Check(HealthCheckRequest(), timeout=timeout_s)
+    return bool(reply.status == HealthCheckResponse.SERVING)
 
 
 class _Bearer(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor):
