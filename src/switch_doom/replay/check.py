@@ -44,6 +44,7 @@ class Replayed:
 
 def replay(recording: Recording) -> Replayed:
     """Raises `DepartureError`. A run that was cut short is checked as far as it goes."""
+    recording.check_tracked()
     start, settings = recording.inputs.starts[0], recording.settings
     for name in ("wad", "pwad", "map", "skill", "seed", "monsters"):
         if (played := getattr(start, name)) != (told := getattr(settings, name)):
@@ -149,9 +150,11 @@ def _false_claims(recording: Recording, replayed: Replayed) -> Iterator[str]:
     if (path := recording.folder / SUMMARY_FILE).exists():
         summary = read_json(path, Summary)
         if clean or summary.exited:
-            names = ("exited", "tics", "deaths", "kills")
+            names = ("exited", "tics", "deaths")
             claims += [(SUMMARY_FILE, name, getattr(summary, name)) for name in names]
             claims.append((SUMMARY_FILE, "tics", tic_of(summary.game_seconds)))
+            # A game does not count a kill made after a life's last look, so fewer is no fault.
+            claims.append((SUMMARY_FILE, "kills", max(summary.kills, replayed.kills)))
     for file, name, claimed in claims:
         if (found := getattr(replayed, name)) != claimed:
             yield f"{file} has {name} = {claimed}, but the replay has {found}"

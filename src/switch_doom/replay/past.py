@@ -25,6 +25,7 @@ class Past:
     """All that came before the step numbered `index`, or before the next if the trace skips it."""
 
     def __init__(self, recording: Recording, index: int) -> None:
+        recording.check_tracked()
         self.recording = recording
         places = [place for place, r in enumerate(recording.records) if isinstance(r, Step)]
         steps = [r for r in recording.records if isinstance(r, Step)]

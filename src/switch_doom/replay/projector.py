@@ -6,7 +6,7 @@ import vizdoom
 from PIL import Image
 
 from switch_doom.engine.engine import Fate
-from switch_doom.engine.process import EXIT_REWARD, Process, Setup
+from switch_doom.engine.process import Process, Setup
 from switch_doom.game.settings import GameSettings, check
 from switch_doom.game.track import Mark
 from switch_doom.level.wad import find_wad
@@ -47,6 +47,11 @@ class Projector:
                 doom.add_game_args(f"+{name} {value:g}")
 
         self._process = Process(setup, start.seed, equip)
+        try:
+            self._process.await_start()
+        except BaseException:
+            self.close()
+            raise
         self._doom = self._process.doom
         self.life = self.tic = 0
 
@@ -54,7 +59,7 @@ class Projector:
     def fate(self) -> Fate | None:
         if not self._doom.is_episode_finished():
             return None
-        return Fate.EXIT if self._doom.get_total_reward() >= EXIT_REWARD else Fate.DEATH
+        return Fate.DEATH if self._doom.is_player_dead() else Fate.EXIT
 
     def begin(self, life: int) -> None:
         self._process.restart(self.inputs.starts[life].seed)

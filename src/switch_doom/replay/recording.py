@@ -23,7 +23,12 @@ class Recording:
     # The trace, after its header.
     records: list[Record]
     inputs: Inputs
+    # Empty if the file is gone; a video does without it.
     track: list[Entry]
+
+    def check_tracked(self) -> None:
+        if not self.track:
+            raise InputError(f"{self.folder / TRACK_FILE} is missing or empty")
 
 
 def tic_of(time: float) -> int:
@@ -53,7 +58,8 @@ def read_recording(folder: Path) -> Recording:
     inputs.extend(_read(folder / INPUTS_FILE))
     if not inputs.tics:
         raise InputError(f"{folder} holds no buttons: its game ended before the first tic")
-    track = Lines(str(folder / TRACK_FILE), decode_entry).take(_read(folder / TRACK_FILE))
+    path = folder / TRACK_FILE
+    track = Lines(str(path), decode_entry).take(_read(path) if path.exists() else b"")
     records = list(read_trace(folder))[1:]
     return Recording(folder, header, settings_of(header), records, inputs, list(track))
 

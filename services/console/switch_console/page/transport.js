@@ -13,7 +13,7 @@ export function transport(runs, signal, show, startAt) {
   const length = () => Math.max(...runs.map((run) => run.length));
   const anyLive = () => runs.some((run) => run.live);
   let live = startAt === undefined && runs.length === 1 && first.live;
-  let [time, playing, speed, played] = [startAt ?? 0, false, SPEEDS[0], 0];
+  let [time, playing, speed, played] = [startAt ?? first.steps[0]?.time ?? 0, false, SPEEDS[0], 0];
 
   const button = (name, ariaLabel, onclick, text) =>
     el(`button.${name}`, { ariaLabel, title: ariaLabel, onclick }, text);

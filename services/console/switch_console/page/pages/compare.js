@@ -13,8 +13,8 @@ export async function comparePage({ query, signal }) {
   const runs = await Promise.all(["a", "b"].map((side) => Run.open(query.get(side))));
   const sides = runs.map((run, place) => side(run, runs[1 - place]));
   const draw = (time) => sides.forEach((each) => each.show(time));
-  const playhead = transport(runs, signal, draw);
   const time = parting(...runs);
+  const playhead = transport(runs, signal, draw, time);
   return el(
     "div.compare-page",
     el(

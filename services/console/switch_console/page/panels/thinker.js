@@ -6,10 +6,10 @@ import { frame } from "./picture.js";
 
 export function thinker(run) {
   const [why, reasoning, sentence] = [el("p.why"), el("p.reasoning"), el("p.sentence")];
-  const [commands, age] = [el("ol.commands"), el("figcaption")];
+  const [commands, pause, age] = [el("ol.commands"), el("p.yielded"), el("figcaption")];
   const seen = frame(run, "The frame that the thinker saw");
   const figure = el("figure", seen.element, age);
-  const words = el("div.words", why, reasoning, sentence, commands);
+  const words = el("div.words", why, reasoning, sentence, commands, pause);
   const { element, note } = card("thinker", "Thinker", el("div.thought", figure, words));
 
   const drawPlan = onChange((plan, next) => {
@@ -31,6 +31,7 @@ export function thinker(run) {
 
     const [plan, report] = [run.planAt(time), run.stepAt(time)?.plan];
     const next = !plan ? -1 : report?.plan_id === plan.plan_id ? report.index : 0;
+    say(pause, plan && report?.state === "yielded" ? "The plan waits while the actor fights." : "");
     drawPlan(plan?.plan ?? arrival?.thought.plan, next);
 
     figure.hidden = seenAt === undefined;

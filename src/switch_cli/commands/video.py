@@ -1,0 +1,34 @@
+"""`video`: a game as an MP4 or a GIF."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A game's folder.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An .mp4 or a .gif; RUN/video.mp4.")
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="WIDTHxHEIGHT", help="1280x720; a GIF 768x432.")
+    ] = None,
+    fps: Annotated[float | None, typer.Option(help="Frames a second: 35; a GIF 12.5.")] = None,
+    start: Annotated[float, typer.Option(metavar="S", help="In game seconds.")] = 0.0,
+    end: Annotated[float | None, typer.Option(metavar="S", help="By default the game's.")] = None,
+    speed: Annotated[float, typer.Option(help="Game seconds to a second of film.")] = 1.0,
+) -> None:
+    """Film a game from its buttons, with probabilities and thoughts drawn in, and subtitles."""
+    from switch_doom.replay.recording import read_recording
+    from switch_lab.progress import progress_bar
+    from switch_lab.video.film import Cut, film
+
+    recording, out, bar = read_recording(run), out or run / "video.mp4", progress_bar()
+    bar.disable = not bar.console.is_terminal
+    with bar:
+        subtitles = film(
+            *(recording, out, Cut(size, fps, start, end, speed)),
+            progress=lambda tics: bar.track(tics, description="frames"),
+        )
+    print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB) and {subtitles}")

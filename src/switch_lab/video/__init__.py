@@ -1,0 +1,1 @@
+"""A game as a film, rendered from its buttons."""
