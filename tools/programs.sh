@@ -13,7 +13,8 @@ from_debian() {
     mkdir -p "$root/lists/partial" "$root/cache/archives/partial"
     set -- -qq -o "Dir::State::Lists=$root/lists" -o "Dir::Cache=$root/cache" \
         -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)"
-    apt-get "$@" update || return
+    # One broken source among several need not matter.
+    apt-get "$@" update || true
     apt-get "$@" install -y --download-only --reinstall --no-install-recommends "$debian" || return
     for package in "$root"/cache/archives/*.deb; do dpkg -x "$package" "$root" || return; done
     found=$(ls "$root/usr/bin/$program" "$root/usr/sbin/$program" 2>/dev/null | head -n 1)

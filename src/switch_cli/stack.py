@@ -12,9 +12,13 @@ from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
 
+from switch_cli.settings import PlaySettings
+from switch_doom.roster import open_actor, open_thinker
+from system_switch.actor import Actor
 from system_switch.actors.remote import RemoteActor
 from system_switch.errors import Cause, InputError, ModelError
 from system_switch.serving.settings import HTTP_OFFSET, LOOPBACK, PORTS, PREFIX, Network
+from system_switch.thinker import Thinker
 from system_switch.thinkers.remote import RemoteThinker
 
 log = logging.getLogger(__name__)
@@ -56,6 +60,7 @@ class Stack:
                     f"port {self.ports[name]}, the {name}'s, is in use: is `up` running already? "
                     "--port moves all of them"
                 )
+        self._check_servers()
         for stage in STAGES:
             if "game" in stage:
                 self._await_models()
@@ -122,6 +127,15 @@ class Stack:
                     raise InputError(f"redis-server ended at once, with status {status}")
                 raise RefusedError(status)
 
+    def _check_servers(self) -> None:
+        """A service would wait for a server that is wrong; here that is bad input."""
+        settings = PlaySettings.load(**self._settings)
+        for spec, open_model in ((settings.actor, open_actor), (settings.thinker, open_thinker)):
+            if "://" in spec:
+                model: Actor | Thinker = open_model(spec)
+                with closing(model):
+                    _ready(model)
+
     def _await_models(self) -> None:
         network = self._network
         for service in (
@@ -134,7 +148,7 @@ class Stack:
                     time.sleep(POLL_S)
 
 
-def _ready(service: RemoteActor | RemoteThinker) -> bool:
+def _ready(service: Actor | Thinker) -> bool:
     try:
         service.ready()
     except ModelError as error:
