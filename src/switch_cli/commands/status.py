@@ -1,17 +1,18 @@
 """`status`: how every service is, and with --deep how its model does on real requests."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from system_switch.errors import InputError
+from system_switch.errors import InputError, ModelError
 
 if TYPE_CHECKING:
     from system_switch.models.reports import Examination
     from system_switch.models.survey import Row
+    from system_switch.serving.settings import Network
 
 SAVED_VERSION = 1
 ALONE = "Examine this model from here, with no service; implies --deep."
@@ -38,6 +39,8 @@ def command(
     rows = [] if actor or thinker else survey(settings)
     for row in rows:
         _show_row(row)
+        if row.service == "game" and row.reached:
+            _show_playlist(row.address, settings)
     for role, spec, check in (("actor", actor, open_actor), ("thinker", thinker, open_thinker)):
         if spec:
             check(spec).close()
@@ -64,6 +67,14 @@ def _show_row(row: "Row") -> None:
         print(f"    last fault, {fault.age_s:,.0f} s ago ({fault.cause}): {fault.detail}")
     if row.last_cut:
         print(f"    last cut: {row.last_cut}")
+
+
+def _show_playlist(address: str, network: "Network") -> None:
+    from switch_doom.remote import RemoteGames
+
+    with closing(RemoteGames(address, network)) as games, suppress(ModelError):
+        if playlist := games.status().playlist:
+            print(f"    {playlist}")
 
 
 def _show_findings(title: str, examination: "Examination") -> "Examination":

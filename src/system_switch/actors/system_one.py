@@ -18,7 +18,8 @@ PREDICT = "/predict"
 
 class _Usage(msgspec.Struct):
     input_tokens: int = 0
-    truncated: bool = False
+    # Laya counts the windows that it cut, where it reads a state in several.
+    truncated: bool | int = False
 
 
 class _Routing(msgspec.Struct):
@@ -59,6 +60,6 @@ class SystemOne:
             [read_answer(question, reply.answers[question.id]) for question in questions],
             label=tuned or routing.model or reply.model,
             input_tokens=max(0, usage.input_tokens),
-            truncated=usage.truncated,
+            truncated=bool(usage.truncated),
             laya=reply.routing is not None,
         )

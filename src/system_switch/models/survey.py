@@ -70,7 +70,7 @@ def _service(service: str, address: str, network: Network) -> Row:
     except ModelError as error:
         return _away(service, address, error)
     well = health.status == HealthCheckResponse.SERVING
-    problem = "" if well else "not ready: see Redis below; its log and its /healthz say more"
+    problem = "" if well else "not ready: its log and its /healthz say why"
     return Row(service, address, problem, latency_s=time.perf_counter() - started)
 
 

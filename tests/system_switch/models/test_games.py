@@ -95,7 +95,7 @@ def test_twenty_swaps_of_each_model_in_one_real_time_game_lose_no_step(hosts):
     ):
         flags = ("--on", stack.address, "--map=MAP02", "--no-monsters", "--seconds=90")
         playing = pool.submit(switch, "play", *flags, "--out", run)
-        eventually((run / "trace.jsonl").exists)
+        eventually(lambda: (run / "trace.jsonl").exists() and records(run, Step))
         list(pool.map(swap_twenty_times, ("actor", "thinker"), (stack.port + 1, stack.port + 2)))
         assert not playing.done()
         assert playing.result().returncode == 0
