@@ -1,0 +1,46 @@
+"""Real games to replay, fork, film and view. Nothing may rest on one game's exact course."""
+
+import json
+import shutil
+from dataclasses import replace
+from functools import cache
+
+from switch_doom.game.local import play_locally
+from switch_doom.game.settings import Clock, GameSettings
+from switch_doom.roster import open_actor, open_thinker
+
+# The exit needs keys, so the gate opens at once; and a random actor soon dies here.
+HARD = GameSettings(map="MAP02", skill=5, seed=3, seconds=30, clock=Clock.FAST)
+
+
+def record(folder, actor="random", thinker="planner", **changes):
+    thinker = open_thinker(thinker) if isinstance(thinker, str) else thinker
+    play_locally(replace(HARD, **changes), open_actor(actor), thinker, folder)
+    return folder
+
+
+@cache
+def _hard_game(base):
+    return record(base / "hard-game")
+
+
+def hard_game(factory, folder):
+    """A copy of a game with thoughts, plans and a death, which is played once in each process."""
+    return shutil.copytree(_hard_game(factory.getbasetemp()), folder)
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def write_lines(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def doctor(path, test, change):
+    """Applies `change` to the first line that passes `test`, and returns that line's number."""
+    rows = lines_of(path)
+    place = next(place for place, row in enumerate(rows) if test(place, row))
+    change(rows[place])
+    write_lines(path, rows)
+    return place + 1
