@@ -11,7 +11,7 @@ dashboards: dev
 
 # Real time through `up` and `play --on`, and a call that is silent for a minute.
 test-services: dev redis
-	$(LONG) tests/switch_cli/test_services.py tests/system_switch/serving $(ARGS)
+	$(LONG) tests/switch_cli/test_services.py tests/switch_game tests/system_switch/serving $(ARGS)
 
 # A fresh clone, a wheel and a git URL, each in an environment of its own. Tests what is committed.
 test-install: dev

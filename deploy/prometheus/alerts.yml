@@ -46,7 +46,7 @@ groups:
         expr: switch_game_playlist_state{switch_game_playlist_state="stopped"} == 1
         labels: { severity: warning }
         annotations:
-          summary: "Unattended play has stopped: the runs are at their cap, or the disk is full."
+          summary: "Unattended play has stopped; `system-switch status` says why."
 
       - alert: VideoMemoryFull
         expr: switch_card_memory_used_bytes / switch_card_memory_bytes > 0.98

@@ -102,7 +102,7 @@ class Stack:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             # Ctrl-C reaches `up` alone, which ends them in order.
-            start_new_session=True,
+            process_group=0,
         )
 
     def _redis(self, port: int) -> list[str]:

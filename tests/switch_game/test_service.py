@@ -1,5 +1,6 @@
 import json
 import shutil
+import tempfile
 from dataclasses import replace
 
 import httpx
@@ -9,7 +10,7 @@ from support.services import Services
 from support.waiting import eventually
 from switch_doom.game.settings import Clock, GameSettings
 from switch_doom.level.wad import find_wad
-from switch_game import servicer
+from switch_game import playlist, servicer
 from switch_game.runs import fresh_name
 from system_switch.errors import Cause, InputError, ModelError
 from system_switch.trace import read_trace
@@ -86,6 +87,32 @@ def test_no_game_starts_on_other_models_or_without_a_service(services):
     assert not list(games.runs())
 
 
+def test_games_that_share_every_service_play_as_they_would_alone(services):
+    _, games = services.game()
+
+    def inputs(*seeds):
+        started = [games.start(replace(BRIEF, seconds=10, seed=seed)) for seed in seeds]
+        return [whole(games, game, "inputs.jsonl") for game in started]
+
+    assert inputs(1, 2) == inputs(1) + inputs(2)
+
+
+@pytest.mark.long
+def test_engines_start_again_and_again_while_streams_are_open(services):
+    _, games = services.game()
+    watched = games.read(games.start(GameSettings(preset="off")), "trace.jsonl", follow=True)
+    next(watched)
+    for _ in range(50):
+        assert b'"reason":"time_limit"' in whole(games, games.start(BRIEF), "trace.jsonl")
+
+
+def test_a_playlist_stops_instead_of_counting_games_that_cannot_start(services, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(services.runs / "missing"))
+    _, games = services.game(**PLAYLIST)
+    eventually(lambda: "could not be played" in games.status().playlist)
+    assert not ledger(services)
+
+
 def test_runs_are_listed_newest_first_across_pages(services, monkeypatch):
     monkeypatch.setattr(servicer, "PAGE_RUNS", 2)
     _, games = services.game()
@@ -118,7 +145,8 @@ def test_a_game_that_a_shutdown_cuts_short_is_whole_but_not_counted(services):
     assert not ledger(services)
 
 
-def test_at_the_cap_play_stops_says_so_and_goes_on_once_there_is_room(services):
+def test_at_the_cap_play_stops_says_so_and_goes_on_once_there_is_room(services, monkeypatch):
+    monkeypatch.setattr(playlist, "STOPPED_RETRY_S", 0.1)
     service, games = services.game(**PLAYLIST, playlist_seeds="1-2", runs_cap="1KB")
     eventually(lambda: "their cap is 1,000" in games.status().playlist)
     health = httpx.get(f"{service.server.url}/healthz")

@@ -17,10 +17,9 @@ from system_switch.errors import InputError, ModelError
 
 log = logging.getLogger(__name__)
 
-RETRY_S = 1.0
+# While a service is away; and once stopped, when every try may leave a useless run.
+RETRY_S, STOPPED_RETRY_S = 1.0, 30.0
 CLOSING_POLL_S = 0.2
-# These endings say nothing of the agent, so the game is played again.
-REPLAYED = ("disk_full", "gate_lost")
 
 
 class State(StrEnum):
@@ -70,7 +69,7 @@ class Playlist:
     def _run(self) -> None:
         for settings in self._due():
             while not self._closing.is_set() and not self._try(settings):
-                self._closing.wait(RETRY_S)
+                self._closing.wait(STOPPED_RETRY_S if self.problem() else RETRY_S)
             if self._closing.is_set():
                 return
         self._report(State.FINISHED, "its summary is in playlist.json, among the runs")
@@ -98,8 +97,13 @@ class Playlist:
             if self._closing.is_set():
                 playing.game.stop()
         summary = playing.summary.result()
-        if summary.reason in REPLAYED or (summary.reason == "stopped" and self._closing.is_set()):
+        # These endings say nothing of the agent, so the game is played again.
+        if summary.reason == "gate_lost" or (
+            summary.reason == "stopped" and self._closing.is_set()
+        ):
             return False
+        if summary.reason == "disk_full" or not (summary.tics or summary.reason == "stopped"):
+            raise InputError(f"{playing.game.id} could not be played: {summary.reason}")
         entry = Entry(
             *(playing.game.id, self._conditions, settings.map, settings.seed),
             actor=", ".join(summary.actors),

@@ -1,5 +1,6 @@
 """The folder of runs: their names, their files and the room that they take."""
 
+import os
 import re
 import secrets
 import shutil
@@ -11,7 +12,7 @@ from threading import Lock
 
 from system_switch.errors import InputError
 
-# Enough for the longest game's run several times over.
+# Enough for the run of a 900 s game several times over.
 MIN_FREE_BYTES = 64 * 2**20
 _RUN = re.compile(r"\d{8}-\d{9}-[\w-]{1,64}", re.ASCII)
 
@@ -19,9 +20,8 @@ _RUN = re.compile(r"\d{8}-\d{9}-[\w-]{1,64}", re.ASCII)
 def fresh_name(map_name: str, seed: int) -> str:
     """Sorts by time, and differs between game services that share a gate."""
     now = datetime.now(UTC)
-    return (
-        f"{now:%Y%m%d-%H%M%S}{now.microsecond // 1000:03}-{map_name}-{seed}-{secrets.token_hex(3)}"
-    )
+    stamp = f"{now:%Y%m%d-%H%M%S}{now.microsecond // 1000:03}"
+    return f"{stamp}-{map_name}-{seed}-{secrets.token_hex(3)}"
 
 
 class Runs:
@@ -39,12 +39,16 @@ class Runs:
 
     def names(self) -> list[str]:
         """Oldest first."""
-        return sorted(path.name for path in self.folder.iterdir() if self._is_run(path.name))
+        # Every scrape comes here, beside a running game, and `scandir` needs no call for each.
+        with os.scandir(self.folder) as entries:
+            folders = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+        return sorted(filter(_RUN.fullmatch, folders))
 
     def files(self, run: str) -> dict[str, Path]:
-        if not self._is_run(run):
+        folder = self.folder / run
+        if not _RUN.fullmatch(run) or folder.is_symlink() or not folder.is_dir():
             raise InputError(f"there is no run named {run!r}")
-        paths = sorted((self.folder / run).iterdir())
+        paths = sorted(folder.iterdir())
         return {path.name: path for path in paths if path.is_file() and not path.is_symlink()}
 
     def file(self, run: str, name: str) -> Path:
@@ -86,7 +90,3 @@ class Runs:
         with suppress(FileNotFoundError, InputError):
             return sum(path.stat().st_size for path in self.files(run).values())
         return 0
-
-    def _is_run(self, name: str) -> bool:
-        path = self.folder / name
-        return bool(_RUN.fullmatch(name)) and path.is_dir() and not path.is_symlink()

@@ -110,6 +110,7 @@ def _listen(server: grpc.Server, settings: ServiceSettings, port: int) -> int:
         return server.add_secure_port(place, grpc.ssl_server_credentials([(identity, identity)]))
     except RuntimeError as error:
         reason = "the port is in use, or the address is not this machine's"
+        reason += ", or tls_identity is damaged" if settings.tls_identity else ""
         raise InputError(f"cannot listen on {place}: {reason}") from error
 
 
