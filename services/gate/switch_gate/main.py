@@ -1,6 +1,5 @@
 """The gate service: a gatekeeper on Redis, with health and metrics."""
 
-import gc
 from contextlib import ExitStack, closing, suppress
 from threading import Event, Thread
 
@@ -59,6 +58,4 @@ def _follow_model(thinker: Thinker, metrics: Metrics, stopped: Event) -> None:
 
 def serve() -> None:
     with closing(GateService(GateSettings.load())):
-        # A full collection would walk every imported module, and hold up all games meanwhile.
-        gc.freeze()
         wait_for_signal()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from system_switch.actor import Model
 from system_switch.errors import Cause
@@ -10,7 +10,7 @@ from system_switch.events import Arrival, Fault, Gauge, Opening, PlanEnd, Silenc
 from system_switch.gate.briefing import Briefing
 from system_switch.gate.holds import Hold, Verdict, reported
 from system_switch.gate.presets import EXPLORE, PRESETS, Preset, Use
-from system_switch.gate.triggers import ModelSaysStuck, fraction
+from system_switch.gate.triggers import ModelSaysStuck, Trigger, fraction
 from system_switch.plans import Override, Plan, PlanState, YieldRule
 from system_switch.steps import Outcome, Step
 from system_switch.thinker import Thought
@@ -44,6 +44,7 @@ AT_ONCE_S = 2.0
 RETRY_UNREACHABLE_S = 1.0
 # A gate that joins a game at step n numbers its plans from n times this, above all earlier ones.
 PLAN_IDS_PER_STEP = 8
+NO_LIFE_YET = -1
 
 RULE = Thought("", Plan((EXPLORE,)), Model("rule", builtin=True))
 
@@ -54,6 +55,20 @@ class _Running:
     hold: Hold
     started: float
     renewed: float
+
+
+@dataclass(slots=True)
+class _Life:
+    """What a death wipes."""
+
+    number: int
+    triggers: list[Trigger]
+    progress: float
+    # Reasons to open that have not been served yet.
+    urgent: set[str] = field(default_factory=set)
+    opened: float = -math.inf
+    futile: int = 0
+    quiet_until: float = -math.inf
 
 
 class Gate:
@@ -68,18 +83,18 @@ class Gate:
         self._running: _Running | None = None
         self._quick: Plan | None = None
         self._plan_id = 0
-        self._life: int | None = None
+        self._life = _Life(NO_LIFE_YET, [], 0.0)
 
     def step(self, step: Step) -> list[Event]:
         events: list[Event] = []
-        if step.life != self._life:
+        if step.life != self._life.number:
             events += self.stop(step.time, "death")
             self._begin_life(step)
         self.briefing.read(step)
-        self.gauges = tuple([Gauge(each.name, each.read(step)) for each in self._triggers])
-        if step.signals.progress > self._progress:
+        self.gauges = tuple([Gauge(each.name, each.read(step)) for each in self._life.triggers])
+        if step.signals.progress > self._life.progress:
             self._discover()
-        self._progress = step.signals.progress
+        self._life.progress = step.signals.progress
         if self._running:
             events += self._follow(self._running, step)
         if self.opening and step.time - self.opening.time >= THOUGHT_LIMIT_S:
@@ -101,8 +116,7 @@ class Gate:
             if result.thought.text:
                 self.briefing.thoughts.append(result.thought.text)
         if isinstance(result, Fault) and result.cause is Cause.UNREACHABLE:
-            self._quiet_until = result.time + RETRY_UNREACHABLE_S
-            self._opened = -math.inf
+            self._retry(self.opening, result.time)
         elif not (self._quick or (isinstance(result, Arrival) and result.thought.plan.commands)):
             self._back_off(result.time)
         self.opening = self._quick = None
@@ -120,6 +134,7 @@ class Gate:
 
     def recall(self, records: Iterable[object]) -> None:
         """Come to the state that the gate had after these records of a trace."""
+        # What a step gives rise to by itself, such as a cancellation, must not be taken twice.
         own: list[Event] = []
         for record in records:
             if isinstance(record, Step):
@@ -135,42 +150,43 @@ class Gate:
                 self.settle(record)
 
     def _begin_life(self, step: Step) -> None:
-        if self._life is None:
+        if self._life.number == NO_LIFE_YET:
             self._plan_id = step.index * PLAN_IDS_PER_STEP
-        self._life = step.life
-        self._triggers = [trigger() for trigger in self.preset.triggers]
-        self._progress = step.signals.progress
-        self._urgent: set[str] = set()
-        self._futile = 0
-        self._opened = self._quiet_until = -math.inf
+        triggers = [trigger() for trigger in self.preset.triggers]
+        self._life = _Life(step.life, triggers, step.signals.progress)
 
     def _discover(self) -> None:
-        self._futile, self._quiet_until = 0, -math.inf
+        self._life.futile, self._life.quiet_until = 0, -math.inf
         if not self.preset.paper and (self._running or self.opening):
-            self._urgent.add(DISCOVERY)
+            self._life.urgent.add(DISCOVERY)
+
+    def _retry(self, opening: Opening, time: float) -> None:
+        self._life.quiet_until, self._life.opened = time + RETRY_UNREACHABLE_S, -math.inf
+        if not self._quick:
+            self._life.urgent |= {FAILURE, DISCOVERY}.intersection(opening.triggers)
 
     def _back_off(self, time: float) -> None:
         if not self.preset.paper and self.preset.use is not Use.DECIDE:
-            self._quiet_until = time + BACK_OFF_S[min(self._futile, len(BACK_OFF_S) - 1)]
-            self._futile += 1
+            self._life.quiet_until = time + BACK_OFF_S[min(self._life.futile, len(BACK_OFF_S) - 1)]
+            self._life.futile += 1
 
     def _reasons(self, step: Step) -> tuple[str, ...]:
         """The triggers that open the gate on this step."""
-        if self.preset.use is Use.NOTHING or step.time < self._quiet_until:
+        if self.preset.use is Use.NOTHING or step.time < self._life.quiet_until:
             return ()
-        urgent = sorted(self._urgent)
+        urgent = sorted(self._life.urgent)
         if self._running:
             return tuple(urgent)
         if step.signals.route_cut and not self.preset.paper:
             urgent.append(ROUTE_CUT)
-        if not urgent and round(step.time - self._opened, 6) < self.preset.pause_s:
+        if not urgent and round(step.time - self._life.opened, 6) < self.preset.pause_s:
             return ()
         fired = [*urgent, *(gauge.trigger for gauge in self.gauges if gauge.level >= 1)]
         return tuple([name for name in fired if name != ModelSaysStuck.name] or fired)
 
     def _open(self, time: float, triggers: tuple[str, ...]) -> Iterator[Event]:
-        self.opening, self._opened = Opening(time, triggers), time
-        self._urgent.clear()
+        self.opening, self._life.opened = Opening(time, triggers), time
+        self._life.urgent.clear()
         yield self.opening
         if self.preset.use is Use.RULE:
             yield from self.settle(Arrival(time, time, 0.0, triggers, RULE, seen_at=time))
@@ -194,12 +210,12 @@ class Gate:
         time = arrival.time
         if self._running:
             yield PlanEnd(time, self._running.override.plan_id, "replaced")
-        self._urgent.discard(FAILURE)
+        self._life.urgent.discard(FAILURE)
         self._plan_id += 1
         hold = self.preset.hold(plan, time)
         override = Override(
             self._game,
-            self._life or 0,
+            self._life.number,
             self._plan_id,
             plan,
             expires=min(time + LEASE_S, hold.deadline),
@@ -228,11 +244,11 @@ class Gate:
             command = report.command if report and report.command else commands[0]
             failure = Outcome(step.life, step.time, command, verdict.failure, verdict.detail)
             self.briefing.failures.append(failure)
-            self._urgent.add(FAILURE)
+            self._life.urgent.add(FAILURE)
         if step.time - running.started < AT_ONCE_S:
             self._back_off(step.time)
         else:
-            self._futile = 0
+            self._life.futile = 0
         yield from self._end(running, step.time, verdict, told=reported(report) is not None)
 
     def _end(

@@ -177,7 +177,9 @@ def _read_question(item: object, id: str | None) -> Question | Pick:
     if isinstance(item, Question):
         return item if id in (None, item.id) else replace(item, id=str(id))
     if isinstance(item, Pick):
-        return item if id is None else replace(item, question=replace(item.question, id=id))
+        if id in (None, item.question.id):
+            return item
+        return replace(item, question=replace(item.question, id=str(id)))
     if id is None:
         raise ValueError(f"{item!r:.60} in a list; plain questions go in a dict, keyed by id")
     return read_question(id, item)

@@ -138,6 +138,22 @@ def test_a_thinker_that_is_down_is_tried_every_second():
     assert set(gaps(game, lambda t: game.settle(Fault(t, "thinker", Cause.UNREACHABLE, "")))) == {1}
 
 
+def test_a_discovery_is_put_to_the_thinker_again_when_it_was_down():
+    game = planned("default", "explore")
+    game.step(2, PlanState.RUNNING, progress=1)
+    game.settle(Fault(2, "thinker", Cause.UNREACHABLE, ""))
+    later = game.steps(2.5, 3, PlanState.RUNNING, progress=1)
+    assert only(Opening, later) == [Opening(3, ("discovery",))]
+
+
+def test_plans_after_a_recall_are_numbered_above_the_recorded_ones():
+    game = Driven()
+    [recorded] = only(Override, planned("default", "exit").events)
+    game.gate.recall([step_at(0), replace(recorded, plan_id=500)])
+    game.step(1, route_cut=True)
+    assert game.answer("exit")[-1].plan_id == 501
+
+
 @pytest.mark.parametrize("news", [{"progress": 1}, {"life": 1}])
 def test_news_ends_the_back_off(news):
     game = Driven()
