@@ -82,6 +82,7 @@ class Monster:
 
 BARREL = "ExplosiveBarrel"
 BARREL_RADIUS = 10
+FLAMES = "ArchvileFire"
 BLAST_RADIUS = 144
 MONSTERS = {
     "Zombieman": Monster(20, 20, Attack.HITSCAN, 3),

@@ -7,7 +7,6 @@ lags behind and catches up only when heights or a picture are wanted.
 
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ import vizdoom
 from numpy.typing import NDArray
 
 from switch_doom.engine.buttons import SLOTS, Buttons
-from switch_doom.engine.process import Process, Setup
+from switch_doom.engine.process import Fate, Process, Setup
 from switch_doom.things import Ammo
 from switch_doom.units import Floats
 
@@ -70,11 +69,6 @@ class Survey:
     picture: NDArray[np.uint8]
 
 
-class Fate(StrEnum):
-    EXIT = "exit"
-    DEATH = "death"
-
-
 def _equip_eyes(doom: vizdoom.DoomGame) -> None:
     doom.set_screen_resolution(vizdoom.ScreenResolution.RES_160X120)
     doom.set_screen_format(vizdoom.ScreenFormat.DOOM_256_COLORS8)
@@ -119,11 +113,7 @@ class Engine:
         values = buttons.values()
         self._eyes.advance(values, look=look)
         self._unseen_by_camera.append(values)
-        doom = self._eyes.doom
-        if not doom.is_episode_finished():
-            return None
-        # No time-out is set, and this flag, unlike the rewards, is fresh on a tic with no look.
-        return Fate.DEATH if doom.is_player_dead() else Fate.EXIT
+        return self._eyes.fate()
 
     def kills(self) -> int:
         return int(self._eyes.doom.get_game_variable(vizdoom.GameVariable.KILLCOUNT))

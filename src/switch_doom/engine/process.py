@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from threading import Lock
 
@@ -36,6 +37,11 @@ class Setup:
     map: str
     skill: int
     monsters: bool
+
+
+class Fate(StrEnum):
+    EXIT = "exit"
+    DEATH = "death"
 
 
 class Process:
@@ -78,6 +84,12 @@ class Process:
     def advance(self, values: Sequence[float], tics: int = 1, *, look: bool) -> None:
         self.doom.set_action(values)
         self.doom.advance_action(tics, look)
+
+    def fate(self) -> Fate | None:
+        if not self.doom.is_episode_finished():
+            return None
+        # No time-out is set, and this flag, unlike the rewards, is fresh on a tic with no look.
+        return Fate.DEATH if self.doom.is_player_dead() else Fate.EXIT
 
     def close(self) -> None:
         try:

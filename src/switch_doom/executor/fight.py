@@ -2,9 +2,10 @@
 
 import math
 
-from switch_doom.executor.footwork import Footwork
-from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError
+from switch_doom.executor.footwork import Footwork, escape
+from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError, glance
 from switch_doom.perception.things import Thing
+from switch_doom.perception.threats import under_threat
 from switch_doom.perception.world import World
 from switch_doom.tactics import AIMED_PERIODS, AUTOAIM_RANGE
 from switch_doom.things import BARREL, BLAST_RADIUS, MONSTERS, WEAPONS, Attack, Weapon
@@ -12,8 +13,11 @@ from switch_doom.units import TICS_PER_SECOND, Point
 
 FIGHT_BLINK_TICS = 3
 LOST_TICS = 12
+# The time that it takes to step out of cover.
+READY_TICS = 14
 # With no damage done for this long, the target is taken to be out of reach for a while.
 FRUITLESS_TICS = 3 * TICS_PER_SECOND
+CHASED_RANGE = 150
 RETREAT_TICS = 2 * TICS_PER_SECOND
 SAFE_FROM_BLAST = BLAST_RADIUS + 24
 
@@ -26,20 +30,39 @@ def shoot(world: World, target_id: int) -> Course:
     dealt, fired_tic, velocity = world.look.damage_dealt, -99, None
     while target_id in world.things.targets:
         if world.look.damage_dealt > dealt:
+            target.wounds += world.look.damage_dealt - dealt
             dealt, hurt_tic = world.look.damage_dealt, world.tic
-        if world.tic - max(target.seen_tic, started) > LOST_TICS:
+        target.attacked_tic = world.tic
+        weapon = WEAPONS[world.inventory.held]
+        if world.tic - max(target.seen_tic, started) > LOST_TICS and not _reloading(world, weapon):
             del world.things.targets[target_id]
             return
         if world.tic - hurt_tic > FRUITLESS_TICS:
             target.out_of_reach_until = world.tic + 3 * FRUITLESS_TICS
             raise BlockedError("the shots do not reach it")
-        weapon = WEAPONS[world.inventory.held]
         if world.just_looked or velocity is None:
             velocity = _stance(world, target, weapon)
+            if _time_to_glance(world, weapon):
+                yield from glance(world, velocity)
         attack = _should_fire(world, target, weapon, fired_tic)
         fired_tic = world.tic if attack else fired_tic
         aim = world.body.bearing(*_aim_point(world, target, weapon))
-        yield Intent(velocity, aim, aim=True, attack=attack, blink_tics=FIGHT_BLINK_TICS)
+        blink_tics = (
+            1 if world.tic == world.glanced_tic or not world.visible(target) else FIGHT_BLINK_TICS
+        )
+        yield Intent(velocity, aim, aim=True, attack=attack, blink_tics=blink_tics)
+
+
+def _reloading(world: World, weapon: Weapon) -> bool:
+    return world.tic - world.fired_tic < weapon.period_tics - READY_TICS
+
+
+def _time_to_glance(world: World, weapon: Weapon) -> bool:
+    """A slow weapon's reloading is free time; otherwise it takes a hit to turn the player's head."""
+    since = world.tic - world.glanced_tic
+    if world.hit_tic > world.glanced_tic and since > 15:
+        return _reloading(world, weapon) or weapon.period_tics < 20
+    return _reloading(world, weapon) and since > 50
 
 
 def _aim_point(world: World, target: Thing, weapon: Weapon) -> Point:
@@ -72,7 +95,9 @@ def _would_hurt_self(world: World, target: Thing, weapon: Weapon) -> bool:
         near = body.distance(thing.x, thing.y)
         limit = SAFE_FROM_BLAST if thing.name == BARREL else weapon.safe_range * 0.8
         off = math.radians((body.bearing(thing.x, thing.y) - bearing + 180) % 360 - 180)
-        in_line = abs(off) < 1.5 and abs(math.sin(off)) * near < thing.radius + 20 + near / 10
+        in_line = thing is target or (
+            abs(off) < 1.5 and abs(math.sin(off)) * near < thing.radius + 20 + near / 10
+        )
         if near < limit and in_line and (thing.name == BARREL or near <= distance):
             return True
     if weapon.safe_range:
@@ -81,15 +106,34 @@ def _would_hurt_self(world: World, target: Thing, weapon: Weapon) -> bool:
 
 
 def _stance(world: World, target: Thing, weapon: Weapon) -> Point:
-    """Keep to the range at which the weapon works, and otherwise stand still unless threatened."""
+    """Keep the target in sight and in range, and out of the way of all else."""
     footwork = Footwork(world)
     nearest, furthest = _range_for(target, weapon)
     distances = footwork.distances(target)
-    footwork.costs += 0.08 * (nearest - distances).clip(0) + 0.03 * (distances - furthest).clip(0)
+    footwork.costs += 0.04 * (nearest - distances).clip(0) + 0.02 * (distances - furthest).clip(0)
     others = [t for t in _close_by(world) if weapon.ammo is not None or t is not target]
     footwork.keep_off(others)
-    footwork.prefer((0, 0), 1)
+    footwork.take_cover(target, _reloading(world, weapon))
+    chasers = [
+        t for t in others if t.name != BARREL and MONSTERS[t.name].attack is not Attack.HITSCAN
+    ]
+    if any(world.body.distance(t.x, t.y) < CHASED_RANGE + t.radius for t in chasers):
+        footwork.prefer(escape(world, chasers), 14)
+    elif _under_missiles(world):
+        footwork.circle(target)
+    else:
+        footwork.prefer((0, 0), 1)
     return footwork.best()
+
+
+def _under_missiles(world: World) -> bool:
+    return bool(world.things.missiles) or any(
+        thing.name != BARREL
+        and MONSTERS[thing.name].attack is Attack.MISSILE
+        and world.tic - thing.seen_tic < 2 * TICS_PER_SECOND
+        and world.body.distance(thing.x, thing.y) < 60 * MONSTERS[thing.name].danger + 200
+        for thing in world.things.targets.values()
+    )
 
 
 def _range_for(target: Thing, weapon: Weapon) -> tuple[float, float]:
@@ -99,8 +143,8 @@ def _range_for(target: Thing, weapon: Weapon) -> tuple[float, float]:
         return 0, target.radius + 30
     sure = weapon.sure_range * target.radius / 20
     furthest = AUTOAIM_RANGE - 100 if weapon.key in AIMED_PERIODS else min(sure * 1.3, 800)
-    hitscan = MONSTERS[target.name].attack is Attack.HITSCAN
-    return max(weapon.safe_range * 1.3, 0 if hitscan else min(260, sure)), furthest
+    missile = MONSTERS[target.name].attack is Attack.MISSILE
+    return max(weapon.safe_range * 1.3, min(260, sure) if missile else 0), furthest
 
 
 def _close_by(world: World) -> list[Thing]:
@@ -118,7 +162,7 @@ def retreat(world: World) -> Course:
         nearest = min(monsters, key=lambda thing: world.body.distance(thing.x, thing.y))
         if world.just_looked or velocity is None:
             footwork = Footwork(world)
-            footwork.costs -= 0.1 * footwork.distances(nearest)
+            footwork.prefer(escape(world, monsters), 14)
             footwork.keep_off(_close_by(world))
             velocity = footwork.best()
         yield Intent(
@@ -127,11 +171,9 @@ def retreat(world: World) -> Course:
 
 
 def face_attacker(world: World) -> Course:
-    """Look where the last hit came from, then all around, until a monster shows."""
-    bearing, started = world.hit_bearing, world.tic
-    world.answered_tic = world.tic + TICS_PER_SECOND
-    for turn in (0, 85, -85, 180):
-        for _ in range(2):
-            yield Intent(face=bearing + turn, aim=True, blink_tics=2)
-        if any(t.seen_tic > started and t.name != BARREL for t in world.things.targets.values()):
-            return
+    """Look where the last hit came from, and all around."""
+    world.answered_tic = world.tic + TICS_PER_SECOND // 2
+    velocity = Footwork(world).best() if world.things.missiles else None
+    yield Intent(velocity, world.hit_bearing, aim=True, blink_tics=1)
+    if not under_threat(world):
+        yield from glance(world, velocity)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from switch_doom.executor.intent import towards
 from switch_doom.level.network import can_move
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
@@ -17,7 +18,12 @@ _BRAKED = np.cumsum(0.7**_TICS)
 MISSILE_TICS = np.arange(1, 29)
 
 HIT_COST, FALL_COST, WALL_COST, CLAW_COST = 40.0, 100.0, 4.0, 25.0
-CLAW_RANGE = 110
+CLAW_RANGE = 90
+SIGHT_WORTH = 7.0
+CIRCLING_WORTH = 6.0
+EXPOSURE_COSTS = {Attack.HITSCAN: 0.4, Attack.MISSILE: 0.15, Attack.MELEE: 0}
+MOST_SHOOTERS = 4
+ESCAPE_RANGE = 600
 
 
 class Footwork:
@@ -68,7 +74,7 @@ class Footwork:
 
     def keep_off(self, monsters: list[Thing]) -> None:
         """Count the cost of coming within reach of claws, and of barrels that a shot may burst."""
-        ends = self.paths[:, [4, -1]]
+        ends = self.paths[:, [8, -1]]
         for thing in monsters:
             distance = abs(ends - complex(thing.x, thing.y)) - thing.radius
             if thing.name == BARREL:
@@ -76,15 +82,70 @@ class Footwork:
             elif MONSTERS[thing.name].attack is not Attack.HITSCAN:
                 self.costs += CLAW_COST * (1 - distance / CLAW_RANGE).clip(0).sum(axis=1)
 
+    def take_cover(self, target: Thing, reloading: bool) -> None:
+        """Count the cost of losing sight of the target, and of being seen by other shooters."""
+        world = self._world
+        burning = world.tic - world.things.flames_tic < 20
+        exposures = {target: -SIGHT_WORTH}
+        for thing in world.things.targets.values():
+            if thing.name == "Archvile" and burning:
+                exposures[thing] = HIT_COST
+            elif (
+                (reloading or thing is not target)
+                and thing.name != BARREL
+                and world.tic - thing.seen_tic < 70
+            ):
+                monster = MONSTERS[thing.name]
+                if weight := EXPOSURE_COSTS[monster.attack] * monster.danger:
+                    hides = thing is not target or monster.attack is Attack.HITSCAN
+                    exposures[thing] = min(weight, SIGHT_WORTH * 0.8) if hides else -SIGHT_WORTH
+        things = sorted(exposures, key=lambda thing: -abs(exposures[thing]))[:MOST_SHOOTERS]
+        ends = self.paths[:, 9]
+        origins = np.stack([ends.real, ends.imag], axis=1)[:, None]
+        places = np.array([(thing.x, thing.y) for thing in things])
+        seen = world.memory.sight.clear(origins, world.body.z, places, world.outlook.live)
+        self.costs += seen @ [exposures[thing] for thing in things]
+
     def distances(self, thing: Thing) -> Floats:
         return np.asarray(abs(self.paths[:, -1] - complex(thing.x, thing.y)))
 
     def prefer(self, velocity: Point, weight: float) -> None:
         self.costs += weight * abs(_WAYS - complex(*velocity) / RUN_SPEED)
 
+    def circle(self, target: Thing) -> None:
+        """Monsters aim at where the player is, so one who keeps moving sideways is missed."""
+        body = self._world.body
+        facing = complex(target.x - body.x, target.y - body.y)
+        facing /= abs(facing) or 1
+        sideways = ((self.paths[:, -1] - complex(*body.at)) / facing).imag
+        self.costs -= CIRCLING_WORTH * (abs(sideways) / 110).clip(max=1)
+        self.prefer((body.vx, body.vy), 1)
+
     def best(self) -> Point:
         way = _WAYS[self.costs.argmin()] * RUN_SPEED
         return float(way.real), float(way.imag)
+
+
+def escape(world: World, monsters: list[Thing]) -> Point:
+    """The way to run: to ground that is far from the monsters, by a route that passes none."""
+    level, routes = world.level, world.routes
+    near = np.flatnonzero(world.reach().distance < ESCAPE_RANGE)
+    near = near[routes.components[near] == routes.components[world.patch]]
+    at = level.patches.at[near] @ (1, 1j)
+    gaps = abs(at[:, None] - [complex(t.x, t.y) for t in monsters]) - [t.radius for t in monsters]
+    tolls = np.full(len(level.patches), np.inf)
+    tolls[near] = 1 + 25 * ((1 - gaps / 70).clip(0) ** 2).sum(axis=1)
+    links = level.network.links
+    costs = np.where(routes.open & (links.jump < 0), links.cost * tolls[links.end], np.inf)
+    reach = level.network.search(costs, [world.patch])
+    # Ground that the player knows from close by is less likely to hide more monsters.
+    merit = (
+        gaps.min(axis=1).clip(max=350) - 0.15 * reach.distance[near] + 400 * level.roominess[near]
+    )
+    merit -= 40 * world.memory.sight.obscurity[near]
+    way = level.patches.at[reach.path(int(near[merit.argmax()]))].tolist()
+    x, y = next((point for point in way[1:] if world.body.distance(*point) > 56), way[-1])
+    return towards(world.body, x, y, RUN_SPEED)
 
 
 def incoming(world: World) -> list[Thing]:

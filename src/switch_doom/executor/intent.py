@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from switch_doom.engine.buttons import Buttons
 from switch_doom.perception.body import Body
+from switch_doom.perception.world import World
 from switch_doom.units import FULL_THRUST, THRUST_PER_POINT, Point
 from system_switch.steps import Status
 
@@ -51,6 +52,14 @@ class UnavailableError(CommandError):
 def towards(body: Body, x: float, y: float, speed: float) -> Point:
     scale = speed / max(body.distance(x, y), 1e-6)
     return (x - body.x) * scale, (y - body.y) * scale
+
+
+def glance(world: World, velocity: Point | None) -> Course:
+    """Look to both sides and behind, a tic each, without a change of course."""
+    ahead = world.body.angle
+    world.glanced_tic = world.tic + 3
+    for turn in (90, 180, 270):
+        yield Intent(velocity, ahead + turn, aim=True, blink_tics=1)
 
 
 def buttons_for(intent: Intent, body: Body, slot: int) -> Buttons:

@@ -7,6 +7,7 @@ from switch_doom.executor.walk import NO_ROUTE, walk
 from switch_doom.executor.work import work
 from switch_doom.perception.obstacle import find_obstacle
 from switch_doom.perception.sight import UNSEEN
+from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
 from switch_doom.tactics import can_take
 from switch_doom.things import ITEMS
@@ -16,12 +17,22 @@ from switch_doom.units import RUN_SPEED, TICS_PER_SECOND, Ints
 RISKY_GROUND_COST = 5000
 # A lift that carries an item may take this long to bring it within reach.
 PICKUP_PATIENCE_TICS = 3 * TICS_PER_SECOND
+GIVE_UP_TICS = 60 * TICS_PER_SECOND
 
 
 def collect(world: World, item_id: int) -> Course:
     item = world.things.items.get(item_id)
     if item is None:
         raise UnavailableError("the item is gone")
+    try:
+        yield from _fetch(world, item)
+    except BlockedError:
+        item.out_of_reach_until = world.tic + GIVE_UP_TICS
+        raise
+
+
+def _fetch(world: World, item: Thing) -> Course:
+    item_id = item.id
     patches, cells = (
         world.routes.pickup_patches(item.x, item.y),
         world.level.cells_around(item.x, item.y),

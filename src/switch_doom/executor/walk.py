@@ -14,6 +14,7 @@ from switch_doom.executor.trail import BRAKING, Trail, bodies_near, lay_trail
 from switch_doom.level.network import can_move
 from switch_doom.level.raster import CELL
 from switch_doom.perception.world import World
+from switch_doom.things import BARREL
 from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, TICS_PER_SECOND, Ints, Point
 
 STRETCH_UNITS = 720
@@ -195,7 +196,8 @@ def _barred(world: World) -> str:
 def _unstick(world: World, trail: Trail, index: int) -> Generator[Intent, None, str]:
     """Find out what has stopped the player, and step back from it."""
     yield Intent(blink_tics=1, survey=True)
-    if cause := _barred(world):
+    cause = _barred(world)
+    if cause and not cause.startswith(BARREL):
         return cause
     if not _still_open(world, trail, index):
         return ""
@@ -208,4 +210,4 @@ def _unstick(world: World, trail: Trail, index: int) -> Generator[Intent, None, 
     back = math.radians(world.body.bearing(x, y) + (130 if world.tic % 2 else -130))
     for _ in range(0 if any(trail.exposed[index : index + 3]) else 4):
         yield Intent((5 * math.cos(back), 5 * math.sin(back)))
-    return "something unseen is in the way"
+    return cause or "something unseen is in the way"

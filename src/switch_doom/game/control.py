@@ -1,6 +1,7 @@
 """Who holds the controls on each tic: the actor's last answer, or the plan in force."""
 
 from switch_doom.executor.executor import Executor
+from switch_doom.facts import Facts
 from switch_doom.perception.threats import shot_from_hiding, under_threat
 from switch_doom.perception.world import World
 from switch_doom.units import TICS_PER_SECOND
@@ -10,8 +11,7 @@ from system_switch.steps import Outcome, Source, Status
 
 # With no new answer, the actor's last command goes on for this long.
 HOLD_TICS = 2 * TICS_PER_SECOND
-# After a fight the actor may keep control this long, while it picks up what is needed.
-LOOT_TICS = 3 * TICS_PER_SECOND
+GRACE_TICS = 8
 # Commands that end at once are passed through within one tic, up to this many.
 MOST_COMMANDS_A_TIC = 12
 
@@ -28,16 +28,20 @@ class Control:
         # Something has happened that the actor should be asked about at once.
         self.news = False
         self._choice, self._weapon = "", ""
-        self._asked_tic = self._answered_tic = self._yielded_tic = self._threat_tic = -1000
+        self._asked_tic = self._answered_tic = self._yielded_tic = self._busy_tic = -1000
         self._fresh = False
         self._enemies: set[int] = set()
         self._last_ended = ""
+        self._needs: set[str] = set()
 
     def outcome(self, time: float) -> Outcome | None:
         executor = self.executor
         if not executor.command:
             return None
         return Outcome(self._life, time, executor.command, executor.status, executor.cause)
+
+    def note_needs(self, facts: Facts) -> None:
+        self._needs = {f"collect_{supply.id}" for supply in facts.supplies if supply.needed}
 
     def answer(self, command: str, weapon: str, asked_tic: int) -> None:
         self._choice, self._weapon, self._fresh = command, weapon, True
@@ -51,7 +55,8 @@ class Control:
         was_yielded = self._yielded()
         follower.tick(time, self._actor_is_wanted())
         if self._yielded() and not was_yielded:
-            self._yielded_tic, self.news = self._world.tic, True
+            self._yielded_tic = self._world.tic if self.threat else -1000
+            self.news |= self.threat
         for _ in range(MOST_COMMANDS_A_TIC):
             self._hand_over()
             was_running = executor.status is Status.EXECUTING
@@ -92,7 +97,7 @@ class Control:
         elif executor.command != self._last_ended:
             # A command that ends again and again is asked about only at the usual pace.
             self.news = True
-        self._last_ended = executor.command
+        self._last_ended, self._busy_tic = executor.command, self._world.tic
 
     def _yielded(self) -> bool:
         return self.follower.report is not None and self.follower.report.state is PlanState.YIELDED
@@ -103,18 +108,23 @@ class Control:
         enemies = {t.id for t in world.things.targets.values() if t.name != "ExplosiveBarrel"}
         self.news |= bool(enemies - self._enemies) or self.threat > before
         self._enemies = enemies
-        if self.threat:
-            self._threat_tic = world.tic
+        if self.threat or before:
+            self._busy_tic = world.tic
+            self.news |= not self.threat
 
     def _actor_is_wanted(self) -> bool:
+        """A plan yields under threat, and while the actor fetches something that is needed."""
         if self.executor.intent.committed:
             return self._yielded()
-        if self.threat or not self._yielded():
-            return self.threat
-        if self._asked_tic <= self._threat_tic:
-            return self._world.tic - self._threat_tic < TICS_PER_SECOND / 2
-        tidying = self._choice.startswith(("collect", "face"))
-        return tidying and self._world.tic - self._threat_tic < LOOT_TICS
+        if self.threat:
+            return True
+        fetching = (
+            self._choice == self.executor.command and self.executor.status is Status.EXECUTING
+        )
+        if self._choice in (*self._needs, "face_attacker") and (self._fresh or fetching):
+            return self._choice != self.follower.command
+        # After a fight or an errand the actor gets a step in which to ask for more.
+        return self._yielded() and self._asked_tic < self._busy_tic > self._world.tic - GRACE_TICS
 
     def _possible(self, command: str) -> bool:
         verb, _, number = command.rpartition("_")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from PIL import Image
 
 from switch_doom.engine.buttons import Buttons
-from switch_doom.engine.engine import Engine, Fate
+from switch_doom.engine.engine import Engine
+from switch_doom.engine.process import Fate
 from switch_doom.facts import Facts
 from switch_doom.game.control import Control
 from switch_doom.game.summary import CELL_SIZE

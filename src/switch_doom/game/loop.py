@@ -10,8 +10,8 @@ from threading import Event
 
 from switch_doom import oracle
 from switch_doom.engine.buttons import Buttons
-from switch_doom.engine.engine import Engine, Fate
-from switch_doom.engine.process import ENGINE_ERRORS, Setup
+from switch_doom.engine.engine import Engine
+from switch_doom.engine.process import ENGINE_ERRORS, Fate, Setup
 from switch_doom.facts import Facts
 from switch_doom.game.asking import Asker, Response
 from switch_doom.game.gate_link import GateLink, GateLostError
@@ -219,6 +219,7 @@ class Game:
 
     def _ask(self, life: Life, tic: int) -> None:
         facts, plan = self._view.facts(life.world), life.control.follower.in_force
+        life.control.note_needs(facts)
         state = self._view.state(facts) + (f"\n{plan.advice}" if plan and plan.advice else "")
         questions = (*self._view.questions(facts), *self._preset.questions)
         seed = (self.settings.seed << 32) + tic
@@ -285,11 +286,12 @@ class Game:
         """On a full disk, as much is written as fits."""
         self._life = None
         self._asker.close()
-        for last_word in (
+        last_words: tuple[Callable[[], None], ...] = (
             lambda: self._link.close(ending),
             lambda: self._record(ending),
             lambda: self._run.finish(self._tally),
             self._run.close,
-        ):
+        )
+        for last_word in last_words:
             with suppress(OSError):
                 last_word()

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from switch_doom.engine.buttons import BUTTON_NAMES, PLAYER_SETTINGS, Buttons
-from switch_doom.engine.engine import Fate, Look
+from switch_doom.engine.engine import Look
+from switch_doom.engine.process import Fate
 from switch_doom.game.settings import GameSettings
 from switch_doom.game.summary import SUMMARY_FILE, Tally
 from switch_doom.game.track import TRACK_FILE, End, Entry, Mark, Track, seal

@@ -1,9 +1,11 @@
 """A level: one map, analysed once, and never changed."""
 
 from dataclasses import replace
+from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from switch_doom.level.heights import Heights, possible_moves
 from switch_doom.level.jumps import find_jumps
@@ -15,10 +17,11 @@ from switch_doom.level.specials import EXIT_SECTOR, HARMFUL, Effect
 from switch_doom.level.spots import SpotFinder
 from switch_doom.level.wad import parse_map
 from switch_doom.things import ITEM_RADIUS, PLAYER_START
-from switch_doom.units import PLAYER_RADIUS, STEP_HEIGHT, Flags, Ints, Point
+from switch_doom.units import PLAYER_RADIUS, STEP_HEIGHT, Flags, Floats, Ints, Point
 from system_switch.errors import InputError
 
 ZONE_SIZE = 256
+ROOM_CELLS = 25
 MOST_REMEMBERED_PLACES = 4096
 # Costs, in units of running.
 COST_PER_DAMAGE = 1.0
@@ -82,6 +85,14 @@ class Level:
         self.start = start
         self.destinations = self._destinations()
         self._connect()
+
+    @cached_property
+    def roominess(self) -> Floats:
+        """For each patch, the share of the ground around it that is free: low in a corner."""
+        free = (self.patches.of_cell >= 0).reshape(self.grid.height, self.grid.width)
+        return np.asarray(
+            uniform_filter(free, ROOM_CELLS, np.float32).ravel()[self.patches.heart], float
+        )
 
     def patch_near(self, x: float, y: float) -> int | None:
         cells = self.grid.box(x, y, 3 * CELL)

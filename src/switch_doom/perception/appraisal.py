@@ -25,17 +25,19 @@ from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster, ranked_enemies, shot_from_hiding
 from switch_doom.perception.world import World
 from switch_doom.tactics import can_take, firepower, loaded, worth
-from switch_doom.things import ITEMS, MONSTERS, WEAPONS
+from switch_doom.things import ITEMS, MONSTERS, WEAPONS, Ammo, Attack
 from switch_doom.units import UNITS_PER_METRE
 
 # The actor is told of what is near; the thinker of everything.
 SUPPLY_RANGE = 40 * UNITS_PER_METRE
 DEVICE_RANGE = 24 * UNITS_PER_METRE
 # The actor takes what it needs on its way; longer errands are a thinker's to plan.
-ERRAND_RANGE = 14 * UNITS_PER_METRE
+ERRAND_SHARE = 0.6
+ERRAND_RANGE = 24 * UNITS_PER_METRE
 # A thinker that takes longer than this is not waited for.
 PAUSE_TICS = 45
-USUAL_FIGHT = MONSTERS["DoomImp"], 320.0
+SCARCE_BULLETS = 80
+USUAL_FIGHT = MONSTERS["ChaingunGuy"], 400.0
 
 
 def appraise(world: World, *, everything: bool = False) -> Facts:
@@ -67,7 +69,8 @@ def _supplies(world: World, within: float) -> tuple[Supply, ...]:
             continue
         route, safe = route_to(world, item)
         repays = worth(kind, world.inventory, world.things.monsters_met)
-        needed = safe and route < (repays if kind.key else min(repays, ERRAND_RANGE))
+        safe &= world.tic >= item.out_of_reach_until
+        needed = safe and route < (repays if kind.key else min(repays * ERRAND_SHARE, ERRAND_RANGE))
         reachable = route < np.inf
         supplies.append(
             Supply(item.id, item.name, metres(route if reachable else straight), reachable, needed)
@@ -95,6 +98,11 @@ def _guns(world: World, target: Thing | None) -> tuple[Gun, ...]:
         # Heavy ammunition is kept for monsters that are worth it.
         wasted = weapon.missile_speed > 0 and weapon.damage * 3 > monster.health * 2
         power = firepower(weapon, monster, distance) * ready * (0.1 if wasted else 1)
+        # The last bullets are kept for monsters that have to be killed from afar.
+        if weapon.ammo is Ammo.BULLETS and inventory.rounds(Ammo.BULLETS) < SCARCE_BULLETS:
+            power *= 1 if monster.attack is Attack.HITSCAN else 0.45
+        # Fists mean standing within reach of claws.
+        power *= 0.2 if weapon.ammo is None else 1
         guns.append(Gun(weapon.key, inventory.rounds(weapon.ammo), ready, round(power)))
     return tuple(guns)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from switch_doom.engine.engine import Label
-from switch_doom.things import BARREL, BARREL_RADIUS, ITEMS, MISSILE_CLEARANCES, MONSTERS
+from switch_doom.things import BARREL, BARREL_RADIUS, FLAMES, ITEMS, MISSILE_CLEARANCES, MONSTERS
 from switch_doom.units import TICS_PER_SECOND
 
 FORGET_MONSTER_TICS = 6 * TICS_PER_SECOND
@@ -21,9 +21,12 @@ class Thing:
     vx: float = 0
     vy: float = 0
     seen_tic: int = 0
-    # Until these tics it bars the way, or is known to be beyond the player's shots.
+    # Until these tics it bars the way, or has proved to be beyond the player's shots or reach.
     in_the_way_until: int = -1
     out_of_reach_until: int = -1
+    # The damage done while the player was shooting at it, and when that last was.
+    wounds: float = 0
+    attacked_tic: int = -100
 
     @property
     def radius(self) -> int:
@@ -43,9 +46,13 @@ class Things:
     def begin_life(self) -> None:
         self._by_label: dict[int, Thing] = {}
         self.items = {item.id: item for item in self._placed.values()}
+        for item in self.items.values():
+            item.out_of_reach_until = item.seen_tic = -1
         # Living monsters and barrels: all that can be shot.
         self.targets: dict[int, Thing] = {}
         self.missiles: dict[int, Thing] = {}
+        # When the flames were last seen that an arch-vile raises before its blast.
+        self.flames_tic = -100
 
     def see(self, labels: list[Label], tic: int) -> None:
         for label in labels:
@@ -56,6 +63,8 @@ class Things:
                 self.monsters_met |= label.name != BARREL
             elif label.name in MISSILE_CLEARANCES and (label.vx or label.vy):
                 self._keep(self.missiles, label, tic)
+            elif label.name == FLAMES:
+                self.flames_tic = tic
             elif known := self._by_label.pop(label.id, None):
                 # It has died or burst.
                 self.targets.pop(known.id, None)

@@ -11,7 +11,11 @@ BARREL_AS_MONSTER = Monster(20, 10, Attack.MELEE, 0.1)
 # A monster that has left the screen is still fought if it was seen this lately.
 FRESH_TICS = 2 * TICS_PER_SECOND
 # A fight that would take longer than this is better run from.
-LONGEST_FIGHT_S = 12
+LONGEST_FIGHTS_S = {Attack.MELEE: 4.5, Attack.MISSILE: 9, Attack.HITSCAN: 15}
+# Kept for the monsters whose shots cannot be dodged.
+RESERVE_DAMAGE = 150
+# The distance at which a monster is half as dangerous as from close by.
+NEAR = {Attack.MELEE: 180, Attack.MISSILE: 350, Attack.HITSCAN: 700}
 HIT_MEMORY_TICS = 12
 
 
@@ -25,26 +29,39 @@ def best_firepower(inventory: Inventory, monster: Monster, distance: float) -> f
 
 
 def urgency(world: World, thing: Thing) -> float:
-    """The harm that killing it first prevents, for each second that this takes; 0 if it can wait."""
-    monster, inventory = as_monster(thing), world.inventory
-    distance = world.body.distance(thing.x, thing.y)
-    if world.tic < thing.out_of_reach_until:
+    """The harm that killing it first prevents, for each second that takes; 0 if it can wait."""
+    monster, distance = as_monster(thing), world.body.distance(thing.x, thing.y)
+    if world.tic < thing.out_of_reach_until or not _worth_a_fight(world, thing, distance):
         return 0
-    hunted = thing.name in world.level.bosses and world.visible(thing) and damage_in_hand(inventory)
-    if world.tic >= thing.in_the_way_until and not hunted:
-        if thing.name == BARREL or distance > THREAT_RANGES[monster.attack] + thing.radius:
-            return 0
-        if world.tic - thing.seen_tic > FRESH_TICS or damage_in_hand(inventory) < monster.health:
-            return 0
-        if monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100:
-            return 0
-        if monster.health > LONGEST_FIGHT_S * best_firepower(
-            inventory, monster, min(distance, 300)
-        ):
-            return 0
-    seconds = 0.5 + monster.health / max(best_firepower(inventory, monster, distance), 1)
-    nearness = 1 / (1 + distance / (600 if monster.attack is Attack.HITSCAN else 250))
-    return monster.danger * nearness / seconds * (1 if world.visible(thing) else 0.5)
+    health = max(monster.health - thing.wounds, monster.health / 4)
+    seconds = 0.4 + health / max(best_firepower(world.inventory, monster, distance), 1)
+    nearness = 1 / (1 + (distance / NEAR[monster.attack]) ** 2)
+    attention = 1.5 if world.tic - thing.attacked_tic < 8 else 1 if world.visible(thing) else 0.7
+    return monster.danger * nearness * attention / seconds
+
+
+def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
+    monster, in_hand = as_monster(thing), damage_in_hand(world.inventory)
+    if world.tic < thing.in_the_way_until:
+        return thing.name != BARREL or in_hand > 0
+    if thing.name == BARREL or world.tic - thing.seen_tic > FRESH_TICS:
+        return False
+    cornered = distance < thing.radius + 60 and world.body.speed < 3
+    if cornered or thing.name in world.level.bosses:
+        return in_hand > 0
+    # A fight that has begun is not dropped as soon as the player has backed off.
+    reach = THREAT_RANGES[monster.attack] * (1.5 if thing.wounds else 1) + thing.radius
+    if distance > reach or (
+        monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100
+    ):
+        return False
+    # What can be outrun is left alone when ammunition is short, or the fight would be long.
+    health, hitscan = monster.health - thing.wounds, monster.attack is Attack.HITSCAN
+    seconds = health / max(best_firepower(world.inventory, monster, min(distance, 250)), 1)
+    return (
+        in_hand > max(health, 0) + (0 if hitscan else RESERVE_DAMAGE)
+        and seconds < LONGEST_FIGHTS_S[monster.attack]
+    )
 
 
 def ranked_enemies(world: World) -> list[tuple[Thing, bool]]:
@@ -64,7 +81,4 @@ def under_threat(world: World) -> bool:
 
 def shot_from_hiding(world: World) -> bool:
     fresh = world.tic - world.hit_tic < HIT_MEMORY_TICS and world.hit_tic >= world.answered_tic
-    return fresh and not any(
-        world.tic - thing.seen_tic < HIT_MEMORY_TICS and thing.name != BARREL
-        for thing in world.things.targets.values()
-    )
+    return fresh and not under_threat(world)

@@ -63,6 +63,8 @@ class World:
         self.hit_tic, self.hit_bearing = -1000, 0.0
         # Hits before this tic have been turned to already.
         self.answered_tic = 0
+        # When the player last fired, and last finished a glance around.
+        self.fired_tic = self.glanced_tic = -100
         # When the last plan ended.
         self.planless_tic = 0
         # When each walk-over line was last crossed.
@@ -86,7 +88,8 @@ class World:
         return self.looked_tic == self.tic
 
     def visible(self, thing: Thing) -> bool:
-        return thing.seen_tic == self.looked_tic
+        """At the last look or, during a glance around, at any look of it."""
+        return thing.seen_tic >= self.looked_tic - 4 * (self.looked_tic <= self.glanced_tic)
 
     def reach(self) -> Reach:
         return self.routes.reach(self.patch)
@@ -178,6 +181,8 @@ class World:
         """An item that was touched but not taken is known again as soon as it is seen."""
         before = self.inventory
         self.inventory = read_inventory(look, before, [item.name for item in touched])
+        if sum(self.inventory.ammo) < sum(before.ammo):
+            self.fired_tic = self.tic
         for item in touched:
             kind = ITEMS[item.name]
             if kind.key and kind.key not in self.inventory.keys:
