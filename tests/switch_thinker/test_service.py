@@ -47,7 +47,9 @@ def test_a_cancelled_thought_is_timed_and_is_no_fault(hosts):
 def test_an_overflow_and_a_lost_thought_are_counted(hosts):
     server = hosts.server(reasoning_tokens=4001)
     service = hosts.service("thinker", server.url)
+    server.script.append((200, events("nonsense")))
     thoughts(service.client)
+    assert metric(service, "switch_thinker_fallbacks_total", kind="quick_lost") == 1
     server.script += [(200, events("nonsense")) for _ in range(2)]
     assert failure(thoughts, service.client).cause is Cause.MALFORMED
     assert metric(service, "switch_thinker_fallbacks_total", kind="overflow") == 1

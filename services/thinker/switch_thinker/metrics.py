@@ -10,9 +10,10 @@ from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
 from system_switch.thinker import Thought, Words
+from system_switch.thinkers.model import QUICK_LOST
 
 PHASES = ("queue", "prompt", "reasoning", "answer")
-FALLBACKS = ("deadline", "overflow")
+FALLBACKS = ("deadline", "overflow", "quick_lost")
 BUCKETS_S = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 8, 12, 16, 24, 32, 60, 120)
 
 
@@ -84,7 +85,7 @@ class Metrics:
         )
         self._fallbacks = Counter(
             "switch_thinker_fallbacks",
-            "Thoughts whose reasoning did not end by itself.",
+            "Thoughts whose reasoning did not end by itself, or whose quick reply was bad.",
             ["model", "kind"],
             registry=registry,
         )
@@ -103,6 +104,8 @@ class Metrics:
         self._tokens.labels(model, "answer").inc(thought.answer_tokens)
         if thought.reasoning_end in FALLBACKS:
             self._fallbacks.labels(model, thought.reasoning_end).inc()
+        if any(cut.startswith(QUICK_LOST) for cut in thought.cuts):
+            self._fallbacks.labels(model, "quick_lost").inc()
 
     def time(self, model: str, stopwatch: Stopwatch) -> None:
         stopwatch.enter("queue")

@@ -28,7 +28,8 @@ class Choice:
     def recall(self) -> str:
         """The later of the swap and the setting."""
         try:
-            stored = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
+            # A power cut can pad a file with NULs.
+            stored = msgspec.json.decode(self._path.read_bytes().rstrip(b"\0"), type=_Stored)
             if stored.setting == self.setting:
                 return stored.model
             # Else changing the setting back would bring this swap back with it.

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import redis
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from system_switch.errors import Cause, ModelError
 from system_switch.models.remote import STATUS_S, RemoteHost
 from system_switch.models.reports import Problem
-from system_switch.serving.channel import open_channel
+from system_switch.serving.channel import is_serving, open_channel
 from system_switch.serving.settings import Network
 from system_switch.serving.status import calling
 
@@ -66,10 +64,9 @@ def _service(service: str, address: str, network: Network) -> Row:
     started = time.perf_counter()
     try:
         with open_channel(address, network) as channel, calling(f"the {service} at {address}"):
-            health = HealthStub(channel).Check(HealthCheckRequest(), timeout=STATUS_S)
+            well = is_serving(channel, STATUS_S)
     except ModelError as error:
         return _away(service, address, error)
-    well = health.status == HealthCheckResponse.SERVING
     problem = "" if well else "not ready: its log and its /healthz say why"
     return Row(service, address, problem, latency_s=time.perf_counter() - started)
 

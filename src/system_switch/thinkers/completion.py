@@ -9,7 +9,7 @@ from typing import Annotated
 
 import msgspec
 
-from system_switch.errors import Cause, ModelError
+from system_switch.errors import ModelError
 from system_switch.models.chat_fields import CHAT
 from system_switch.models.entries import ThinkerEntry
 from system_switch.models.link import Served
@@ -35,6 +35,8 @@ class _Delta(msgspec.Struct):
 
 class _Choice(msgspec.Struct):
     delta: _Delta = msgspec.field(default_factory=_Delta)
+    # In place of deltas, from a server or proxy that sends its reply in one piece.
+    message: _Delta | None = None
     finish_reason: str | None = None
 
 
@@ -117,20 +119,20 @@ class Completion:
     def _chunks(self, body: dict[str, object], cancelled: Event) -> Generator[_Chunk, None, None]:
         path, timeout_s = self._served.path(CHAT), self._served.entry.timeout_s
         body = self._served.body(**body, stream=True, stream_options={"include_usage": True})
-        other = b""
+        streamed, other = False, []
         with closing(self._server.stream(path, body, timeout_s, cancelled)) as lines:
             for line in lines:
                 field, _, data = line.partition(b":")
                 if field != b"data":
-                    other = other or line.strip()
+                    other.append(line)
                 elif data.strip() != b"[DONE]":
+                    streamed = True
                     chunk = self._server.decode(data, _Chunk)
                     if chunk.error:
                         raise self._server.refused(path, 500, data)
                     yield chunk
-        if not (self._id or self.content or self.reasoning or self.finish_reason):
-            start = self._server.without_key(other.decode(errors="replace"))[:80]
-            raise ModelError(Cause.MALFORMED, f"{self._server.url} did not stream: {start!r}")
+        if not streamed:
+            yield self._server.decode(b"\n".join(other), _Chunk)
 
     def _take(self, chunk: _Chunk) -> None:
         self._id = chunk.id or self._id
@@ -138,11 +140,12 @@ class Completion:
         self._usage = chunk.usage or self._usage
         for choice in chunk.choices[:1]:
             self.finish_reason = choice.finish_reason or self.finish_reason
-            if piece := choice.delta.reasoning_content or choice.delta.reasoning:
+            delta = choice.message or choice.delta
+            if piece := delta.reasoning_content or delta.reasoning:
                 self.reasoning += piece
                 self._reasoning_chunks += 1
-            if choice.delta.content:
-                self.content += choice.delta.content
+            if delta.content:
+                self.content += delta.content
                 self._content_chunks += 1
 
     def _end_reasoning(self) -> bool:

@@ -1,22 +1,20 @@
 """The thinker in front of a chat server: a quick thought, then a reasoned one that replaces it."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from threading import Event
 
 from system_switch.actor import Model
 from system_switch.errors import Cause, ModelError
-from system_switch.models.chat_fields import reasoning_fields
 from system_switch.models.entries import ThinkerEntry
-from system_switch.models.link import PROBE_S, Link, Served
+from system_switch.models.link import PROBE_S, Link
 from system_switch.models.samples import sample_situation
-from system_switch.models.shrinking import TRIES
 from system_switch.thinker import Situation, Thought, Words
-from system_switch.thinkers.completion import Completion
-from system_switch.thinkers.prompt import Prompt, fitted, read_reply, response_format, shrunk
+from system_switch.thinkers.asking import Asking
+from system_switch.thinkers.prompt import Prompt
 
-ANSWER_TOKENS = 400
+QUICK_LOST = "quick thought: lost"
 WARM_UP_TOKENS = 16
 # The end of the reasoning that is handed back to a model which could not be told to stop.
 NOTES_CHARS = 2000
@@ -48,7 +46,7 @@ class ModelThinker:
     def close(self) -> None:
         self._link.server.close()
 
-    def _begin(self, situation: Situation, cancelled: Event) -> "_Asking":
+    def _begin(self, situation: Situation, cancelled: Event) -> Asking:
         # Thoughts are far apart, and a server can restart between two of them unseen.
         served = self._link.identify(PROBE_S)
         if situation.scene.frame_jpeg and served.entry.vision and served.vision is False:
@@ -57,7 +55,7 @@ class ModelThinker:
                 f"{self._link.server.url}: this server has no vision projector: start it with "
                 "--mmproj, or give its catalogue entry `vision = false`",
             )
-        return _Asking(self._link, served, self._prompt, situation, cancelled)
+        return Asking(self._link, served, self._prompt, situation, cancelled)
 
     def _warm_up(self) -> None:
         # Small: on a CPU, the largest prompt would hold up the start for minutes.
@@ -68,7 +66,7 @@ class ModelThinker:
             raise ModelError(Cause.MALFORMED, f"{self._link.server.url} sent an empty reply")
         self._reasons = bool(asking.last.reasoning)
 
-    def _think(self, asking: "_Asking") -> Iterator[Words | Thought]:
+    def _think(self, asking: Asking) -> Iterator[Words | Thought]:
         situation, entry = asking.situation, asking.entry
         if not entry.reasoning:
             yield from asking.call(reasoning=False)
@@ -81,7 +79,7 @@ class ModelThinker:
             except ModelError as error:
                 if error.cause not in (Cause.MALFORMED, Cause.MISFIT):
                     raise
-                asking.cuts.append(f"quick thought: lost, as {error}")
+                asking.cuts.append(f"{QUICK_LOST} ({error.cause}): {error}")
         hurried = situation.quick_first and not situation.verbatim
         deadline_s = (self._reasoning_s or entry.reasoning_s) if hurried else math.inf
         yield from asking.call(reasoning=True, reasoning_s=deadline_s)
@@ -96,72 +94,4 @@ class ModelThinker:
         end = "deadline" if reasoned.past_deadline else "overflow" if overflow else ""
         yield replace(
             asking.thought(), reasoning_tokens=reasoned.reasoning_tokens, reasoning_end=end
-        )
-
-
-class _Asking:
-    """The calls for one situation, which stays as small as any of them needed it."""
-
-    last: Completion
-
-    def __init__(
-        self,
-        link: Link[ThinkerEntry],
-        served: Served[ThinkerEntry],
-        prompt: Prompt,
-        situation: Situation,
-        cancelled: Event,
-    ) -> None:
-        self._link = link
-        self._served = served
-        self._prompt = prompt
-        self._cancelled = cancelled
-        self.entry = served.entry
-        self.cuts: list[str] = []
-        self.situation = fitted(situation, self.entry.max_options, self.entry.vision, self.cuts)
-
-    def call(
-        self, reasoning: bool, reasoning_s: float = math.inf, notes: str = "", max_tokens: int = 0
-    ) -> Generator[Words, None, None]:
-        fields = {
-            "max_tokens": max_tokens
-            or (self.entry.reasoning_tokens if reasoning else ANSWER_TOKENS),
-            "temperature": self.entry.temperature,
-            **reasoning_fields(self._served.dialect, reasoning),
-        }
-        if reasoning_s < math.inf and self._served.dialect == "llama.cpp":
-            fields["reasoning_control"] = True
-        for tries_left in reversed(range(1 if self.situation.verbatim else TRIES)):
-            body = {
-                "messages": self._prompt.messages(self.situation, notes),
-                "response_format": response_format(self.situation),
-                **fields,
-            }
-            self.last = Completion(self._link.server, self._served)
-            try:
-                yield from self.last.words(body, reasoning_s, self._cancelled)
-                break
-            except ModelError as error:
-                if error.cause is not Cause.TOO_LONG or not tries_left:
-                    raise
-                self.situation = shrunk(self.situation, str(error), self.cuts)
-        self._served = self._link.heard(self.last.label, PROBE_S)
-
-    def thought(self) -> Thought:
-        """What the last call answered."""
-        last = self.last
-        if last.finish_reason in ("", "length"):
-            why = (
-                "reached its token limit" if last.finish_reason else "stopped with no reason given"
-            )
-            raise ModelError(Cause.MALFORMED, f"the reply was cut short: it {why}")
-        # vLLM sometimes puts the whole reply in the reasoning.
-        text, plan = read_reply(self.situation, last.content.strip() or last.reasoning)
-        return Thought(
-            text,
-            plan,
-            self._served.model,
-            cuts=tuple(self.cuts),
-            input_tokens=last.input_tokens,
-            answer_tokens=last.answer_tokens,
         )

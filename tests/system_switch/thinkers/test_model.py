@@ -156,6 +156,11 @@ def test_the_known_quirks_of_servers_and_models_give_the_same_plan(hosts, deltas
     assert (thought.text, thought.plan) == ("I go.", Plan(("open_door", "explore"), "shotgun"))
 
 
+def test_a_reply_in_one_piece_is_read_too(hosts):
+    whole = {"choices": [{"message": {"content": PLAN}, "finish_reason": "stop"}]}
+    assert thoughts(plain_thinker(hosts, (200, whole)))[0].text == "I go."
+
+
 def test_a_bad_reply_is_named_and_is_not_retried(hosts):
     peg = error(500, "output does not match the expected peg-native format", "server_error")
     cases = [
