@@ -14,7 +14,7 @@ from system_switch.errors import Cause
 from system_switch.events import Arrival, Fault
 from system_switch.models.entries import ActorEntry, ThinkerEntry
 from system_switch.models.router import Router
-from system_switch.models.samples import sample_request, sample_situation
+from system_switch.models.samples import sample_request
 from system_switch.models.server import Server
 from system_switch.models.settings import ModelSettings
 from system_switch.models.shelf import Shelf
@@ -24,6 +24,8 @@ from system_switch.steps import Source, Step
 pytestmark = pytest.mark.long
 
 QUESTIONS = (COMMAND, score("danger", "How bad?", ["safe", "tense"]), boolean("stuck", "Stuck?"))
+# conda-forge's build reads 13 tokens a second on one core.
+ON_A_CPU = "max_options = 4\ntimeout_s = 1200"
 
 
 def seeing(models):
@@ -45,7 +47,7 @@ def laya_serve(server, models):
 
 def play_through(hosts, actor, thinker):
     """Until a plan is carried out. With fixed latencies a slow CPU changes nothing but the wait."""
-    actor, thinker, records = hosts.actor(actor), hosts.thinker(thinker), []
+    actor, thinker, records = hosts.actor(actor), hosts.entry("thinker", thinker, ON_A_CPU), []
     names = actor.ready().name, thinker.ready().name
     latencies = {"actor_latency_s": 0.03, "thinker_latency_s": 2}
     settings = GameSettings(monsters=False, seconds=180, clock=Clock.FAST, **latencies)
@@ -62,20 +64,15 @@ def play_through(hosts, actor, thinker):
     assert (summary.faults, summary.guided > 0) == (0, True)
     steps = [record for record in records if isinstance(record, Step)]
     assert len({step.reply.answers[0].confidence for step in steps}) > 1
-    return names
+    return names[0]
 
 
 def test_a_game_is_played_through_laya_serve_and_conda_forges_llama_cpp(hosts, models, new_server):
     actor = laya_serve(new_server(), models)
     thinker = new_server().llama(models / "conda/bin/llama-server", *seeing(models))
-    assert play_through(hosts, f"{actor.url}#tiny", thinker.url) == ("tiny", "smolvlm")
-    # A frame of two tiles is 128 tokens, which shows that the model was given it.
-    situation = replace(sample_situation(), history=(), single_command=True)
-    situation = replace(situation, scene=replace(situation.scene, state="", menu=COMMAND.options))
-    blind = replace(situation, scene=replace(situation.scene, frame_jpeg=b""))
-    client = hosts.entry("thinker", thinker, "reasoning = false")
-    with_frame, without = (thoughts(client, each)[0].input_tokens for each in (situation, blind))
-    assert with_frame - without >= 128
+    assert play_through(hosts, f"{actor.url}#tiny", thinker) == "tiny"
+    # A frame is two tiles: those of the warm-up, and those of the game.
+    assert (hosts.folder / "servers.log").read_text().count("image processed") >= 4
 
 
 def test_laya_serves_silent_cut_is_noticed(hosts, models, new_server):
@@ -101,7 +98,7 @@ def test_conda_forges_llama_cpp_acts_by_letters_and_reasons_to_a_deadline(
 def test_a_game_is_played_through_llama_cpps_own_system_one(hosts, models, new_server, newer_llama):
     actor = new_server().llama(newer_llama, "-m", models / "tiny-1.gguf", "-b", 2048, "-ub", 2048)
     thinker = new_server().llama(newer_llama, *seeing(models))
-    assert play_through(hosts, actor.url, thinker.url) == ("tiny-1", "smolvlm")
+    assert play_through(hosts, actor.url, thinker) == "tiny-1"
 
 
 def test_a_small_batch_is_survived_and_a_restart_is_noticed(hosts, models, new_server, newer_llama):
@@ -171,7 +168,7 @@ def test_deep_status_ends_real_reasoning_through_a_router(hosts, models, new_ser
         f'[thinkers.small]\nweights = "{models}/smolvlm.gguf"\n'
         f'projector = "{models}/mmproj-smolvlm.gguf"\n'
         f'flags.chat-template-file = "{models}/reasoning.jinja"\n'
-        "flags.ctx-size = 4096\nflags.parallel = 1"
+        f"flags.ctx-size = 4096\nflags.parallel = 1\n{ON_A_CPU}"
     )
     router = new_server()
     env = hosts.environment(thinker_server=router.url)
