@@ -61,6 +61,9 @@ class WebServer:
         settings.check_exposure()
         config = _configure(app, settings)
         listener = _listen(settings.bind, port) if isinstance(port, int) else port
+        # asyncio turns Nagle's algorithm off only on a socket that knows that it is TCP, as this
+        # one does. With it on, a reply's body waits 40 ms for the acknowledgement of its header.
+        listener = socket.socket(fileno=listener.detach())
         self.port: int = listener.getsockname()[1]
         self.url = settings.web_url(join_address(settings.bind, self.port))
         self._server = uvicorn.Server(config)
