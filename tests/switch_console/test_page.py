@@ -111,7 +111,7 @@ def test_words_stream_beside_the_frame_that_the_thinker_saw(page, tmp_path):
         try:
             page.goto(url)
             expect(page.locator(".gate .note")).to_have_text("open")
-            expect(page.locator(".thinker figcaption")).to_have_text(re.compile(r"\d s ago"))
+            expect(page.locator(".thinker figcaption")).to_have_text(re.compile(r"\d\ss ago"))
             expect(page.locator(".thinker img")).to_have_js_property("naturalWidth", 320)
 
             pieces.put(Words("The door is shut", reasoning=True))

@@ -41,7 +41,9 @@ def write_gif(
         (stream.width, stream.height), stream.pix_fmt = samples[0].size, "pal8"
         for image in frames:
             indices = np.asarray(image.quantize(palette=palette, dither=Image.Dither.NONE))
-            file.mux(stream.encode(av.VideoFrame.from_ndarray((indices, table), "pal8")))
+            # PyAV takes a pair for this format, though its annotations do not say so.
+            frame = av.VideoFrame.from_ndarray((indices, table), "pal8")  # type: ignore[arg-type]
+            file.mux(stream.encode(frame))
         file.mux(stream.encode())
 
 

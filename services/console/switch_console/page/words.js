@@ -12,7 +12,7 @@ const ENDINGS = {
 
 export const spaced = (name) => name.replaceAll("_", " ");
 export const percent = (share) => `${Math.round(share * 100)}%`;
-export const seconds = (length) => `${length.toFixed(1)} s`;
+export const seconds = (length) => `${length.toFixed(1)}\u00a0s`;
 
 export function duration(length) {
   if (length >= 1) return seconds(length);

@@ -13,7 +13,7 @@ const KEY = /^(Blue|Yellow|Red)(Card|Skull)$/;
 
 export function map(run) {
   const lines = Object.entries(run.chart ?? {}).map(([kind, each]) => [kind, outline(each)]);
-  let [time, snapshot, close] = [0, null, false];
+  let [time, snapshot, close] = [0, null, run.live];
   const walls = run.chart?.wall.flatMap(([x1, y1, x2, y2]) => [
     { x: x1, y: y1 },
     { x: x2, y: y2 },
@@ -41,10 +41,11 @@ export function map(run) {
     pen.arrow(player, source);
   });
 
-  const zoom = el("button.small", { onclick: flip }, "Follow");
+  const offer = () => (close ? "Whole level" : "Follow");
+  const zoom = el("button.small", { onclick: flip }, offer());
   function flip() {
     close = !close;
-    say(zoom, close ? "Whole level" : "Follow");
+    say(zoom, offer());
     repaint();
   }
   const { element, note } = card("map", "Map", el("div.canvas", canvas));

@@ -36,11 +36,12 @@ function optionsOf(question, step) {
   const options = question.options.toSorted((one, other) => chance(other) - chance(one));
   const rows = options.map((option) => {
     const overrides = watched && step.source === "plan" && option.key === step.applied;
+    const text = option.text === option.key ? "" : option.text;
     const row = el(
       "li",
       { title: option.text },
       bar(chance(option)),
-      el("span.what", el("code", option.key), el("span.text", option.text)),
+      el("span.what", el("code", option.key), el("span.text", text)),
       el("b", percent(chance(option))),
     );
     row.classList.toggle("chosen", option.key === answer?.choice);

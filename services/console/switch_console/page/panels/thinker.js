@@ -38,7 +38,7 @@ export function thinker(run) {
     if (figure.hidden) return;
     const streamed = Math.abs(run.seen?.time - seenAt) < 0.01 ? run.seen.jpeg : undefined;
     if (streamed || !live || !run.playing) seen.show(seenAt, streamed);
-    say(age, `What it saw, ${seconds(Math.max(0, time - seenAt))} ago`);
+    say(age, `Seen ${seconds(Math.max(0, time - seenAt))} ago`);
   }
   return { element, show };
 }
