@@ -14,7 +14,7 @@ pytestmark = pytest.mark.long
 
 def run(*command, cwd):
     # Not as a child of the make that runs this test.
-    environment = {name: value for name, value in os.environ.items() if "MAKE" not in name}
+    environment = os.environ | {"MAKEFLAGS": "", "ARGS": ""}
     subprocess.run(command, cwd=cwd, env=environment, check=True)
 
 
