@@ -125,7 +125,7 @@ def main() -> None:
         print(f"  {steps:>6} steps: {step_ms:.3f} ms, {size:.0f} bytes a step; peak {peak:.0f} kB")
 
     print("A state that grows by 50 characters a step, all of it in the view")
-    for steps in (500, 2000, 8000):
+    for steps in (250, 1000, 4000):
         step_ms, size = measure(counter(growing=True), {}, steps)
         print(f"  {steps:>6} steps: {step_ms:.3f} ms, {size:.0f} bytes a step")
 

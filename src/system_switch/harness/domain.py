@@ -85,7 +85,8 @@ class Domain:
 
     def _setting(self, name: str, kind: type, default: T) -> T | Any:
         value: Any = getattr(self._source, name, None)
-        if value is not None and (type(value) is not kind or (kind is int and value < 1)):
+        not_positive = isinstance(value, int) and value < 1
+        if value is not None and (type(value) is not kind or not_positive):
             wanted = "positive int" if kind is int else kind.__name__
             raise InputError(f"{self.name}: {name} must be a {wanted}, not {value!r:.60}")
         return default if value is None else value

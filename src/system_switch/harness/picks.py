@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,8 @@ from system_switch.menus import cut
 from system_switch.questions import Answer, Option, Question, choice
 
 LIMIT = 20
+# Most of a menu is the same as on the step before.
+_option = lru_cache(maxsize=1024, typed=True)(Option)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +49,7 @@ def pick(
     ways_out = [Option(key, text, pinned=True) for key, text in keep.items()]
 
     def menu(most: int | None = None) -> tuple[Option, ...]:
-        return (*(given or islice(map(Option, keys, texts), most)), *ways_out)
+        return (*(given or islice(map(_option, keys, texts), most)), *ways_out)
 
     return Pick(choice(id, instructions, cut(menu(max(limit - len(ways_out), 0)), limit)), menu)
 
@@ -57,7 +60,7 @@ def _columns(
     """Keys, texts and, where they were given as such, the options."""
     if isinstance(options, Mapping):
         return options.keys(), options.values(), ()
-    items: list[Any] = list(options)
+    items: list[Any] = options if isinstance(options, list) else list(options)
     if items and isinstance(items[0], Option):
         return [item.key for item in items], [item.text for item in items], items
     return items, items, ()
