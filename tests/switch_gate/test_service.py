@@ -34,8 +34,7 @@ class Scenes(game_pb2_grpc.GameServiceServicer):
 
 
 class Site(ExitStack):
-    def __init__(self, redis_server, folder):
-        super().__init__()
+    def start(self, redis_server, folder):
         listening = ServiceSettings.load(port=0)
         self.origin = self.keep(Server("game", listening, Scenes().add, str, CollectorRegistry()))
         settings = ThinkerSettings.load(port=0, thinker="rule", state_dir=folder)
@@ -51,7 +50,8 @@ class Site(ExitStack):
     def start_gate(self):
         hosts = {"redis_host": self.redis.address, "thinker_host": self.thinker.server.address}
         self.gate = self.keep(GateService(GateSettings.load(port=0, **hosts)))
-        eventually(lambda: self.read("switch_thought_seconds_count", model="rule"))
+        last_series = {"model": "rule", "trigger": "route_cut", "outcome": "failed"}
+        eventually(lambda: self.read("switch_thought_seconds_count", **last_series), 90)
 
     def post(self, body, **terms):
         self.stream.post(Post(Terms("g", "default", self.origin.address, **terms), body))
@@ -61,17 +61,18 @@ class Site(ExitStack):
         return only(kind, self.heard)[-1]
 
     def read(self, name, **labels):
-        page = httpx.get(f"{self.gate.server.url}/metrics").text
+        page = httpx.get(f"{self.gate.server.url}/metrics", timeout=60).text
         samples = (s for family in text_string_to_metric_families(page) for s in family.samples)
         return [s.value for s in samples if s.name == name and labels.items() <= s.labels.items()]
 
     def health(self):
-        return httpx.get(f"{self.gate.server.url}/healthz").status_code
+        return httpx.get(f"{self.gate.server.url}/healthz", timeout=60).status_code
 
 
 @pytest.fixture
 def site(redis_server, tmp_path):
-    with Site(redis_server, tmp_path) as site:
+    with Site() as site:
+        site.start(redis_server, tmp_path)
         yield site
 
 
