@@ -21,6 +21,16 @@ def test_a_game_replays_forks_into_itself_and_fails_once_doctored(tmp_path):
     assert (result.returncode, result.stdout.split(":")[0]) == (1, "tic 50 (1.43 s) departs")
 
 
+def test_a_fork_never_calls_an_address_that_only_the_run_names(tmp_path):
+    run = record(tmp_path / "run", seconds=0.3)
+    doctor(
+        run / "trace.jsonl",
+        lambda _, row: row["kind"] == "step",
+        lambda row: setitem(row["reply"]["model"], "name", "http://127.0.0.1:1"),
+    )
+    assert "give --actor" in refusal(switch("replay", run, "--fork", 0, "--out", tmp_path / "out"))
+
+
 def test_a_case_of_the_harness_replays_and_forks(tmp_path):
     switch("run", TRIAGE / "triage.py", TRIAGE / "cases/uploads.json", "--out", tmp_path)
 

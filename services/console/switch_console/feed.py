@@ -46,8 +46,8 @@ class Feed:
 
     def read(self) -> None:
         name = self.reading.name
-        self.growing = self._shelf.growing(name)
         self.playing = self._stage is not None and name in self._stage.games()
+        self.growing = self.playing or self._shelf.growing(name)
         self.reading.refresh()
         self._read_due = time.monotonic() + READ_S
 

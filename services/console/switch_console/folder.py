@@ -78,13 +78,14 @@ def _runs_below(folder: str, depth: int) -> Iterator[str]:
 
 
 def _read(folder: str, file: str, offset: int, size: int, *, line: bool = False) -> bytes:
-    path = Path(folder, file)
+    """Without pathlib, which would take most of the time of a long list."""
+    path = f"{folder}/{file}"
     try:
-        if not S_ISREG(path.lstat().st_mode):
+        if not S_ISREG(os.lstat(path).st_mode):
             return b""
     except FileNotFoundError:
         return b""
-    with path.open("rb") as opened:
+    with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as opened:
         opened.seek(offset)
         return opened.readline(size) if line else opened.read(size)
 

@@ -3,10 +3,8 @@
 import io
 from threading import Lock, Semaphore
 
-from switch_doom.engine.process import ENGINE_ERRORS
 from switch_doom.replay.inputs import Inputs
 from switch_doom.replay.projector import Projector
-from system_switch.errors import Cause, ModelError
 
 HEIGHT_PX = 480
 JPEG_QUALITY = 82
@@ -23,15 +21,12 @@ class Pictures:
 
     def jpeg(self, inputs: Inputs, tic: int) -> bytes:
         with self._turns:
+            projector = self._take(inputs, tic) or Projector(inputs, HEIGHT_PX)
             try:
-                projector = self._take(inputs, tic) or Projector(inputs, HEIGHT_PX)
-                try:
-                    picture = projector.picture(tic)
-                except BaseException:
-                    projector.close()
-                    raise
-            except ENGINE_ERRORS as error:
-                raise ModelError(Cause.CRASHED, f"the engine failed: {error}") from error
+                picture = projector.picture(tic)
+            except BaseException:
+                projector.close()
+                raise
             self._put_back(projector)
         jpeg = io.BytesIO()
         picture.save(jpeg, "JPEG", quality=JPEG_QUALITY)

@@ -87,6 +87,8 @@ class Reading:
                     take(value)
             except InputError as error:
                 self._problems[file] = str(error)
+            except ValueError as error:
+                self._problems[file] = f"{file}, at a record that makes no sense: {error}"
 
     def _decode(self, line: bytes) -> Record:
         record = self._reader.decode(line)
@@ -100,6 +102,7 @@ class Reading:
         if isinstance(record, Step):
             assert self._gauges
             answer = record.watched
+            gauges = self._gauges.read(record)
             self._whole_steps.append(msgspec.json.encode(record))
             self._lists["steps"].append(
                 {
@@ -109,7 +112,7 @@ class Reading:
                     "source": record.source,
                     "confidence": max(answer.probabilities.values(), default=0) if answer else None,
                     "plan": record.plan,
-                    "gauges": self._gauges.read(record),
+                    "gauges": gauges,
                 }
             )
         elif not isinstance(record, Header | Change):

@@ -1,12 +1,15 @@
 """`replay`: check a run against its record, or fork it."""
 
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 from system_switch.errors import InputError
+
+T = TypeVar("T")
 
 DEPARTED = 1
 AS_RECORDED = "For the fork; by default as recorded."
@@ -91,21 +94,45 @@ def _fork_game(
     seconds: float | None,
     wording: Path | None,
 ) -> None:
+    from rich.console import Console
+
+    from switch_cli.display import Display
     from switch_doom.replay.fork import fork
     from switch_doom.replay.past import Past
     from switch_doom.replay.recording import read_recording
     from switch_doom.roster import DEFAULT_ACTOR, DEFAULT_THINKER, open_actor, open_thinker
 
     past = Past(read_recording(run), step)
-    actor = actor or past.actor() or DEFAULT_ACTOR
-    thinker = thinker or past.thinker() or DEFAULT_THINKER
-    with closing(open_actor(actor)) as acting, closing(open_thinker(thinker)) as thinking:
-        _say(f"Forking at step {step} with {acting.ready().name} and {thinking.ready().name}.")
-        summary = fork(past, acting, thinking, out, preset=preset, seconds=seconds, wording=wording)
+    with (
+        closing(_reopen("actor", open_actor, actor, past.actor() or DEFAULT_ACTOR)) as acting,
+        closing(
+            _reopen("thinker", open_thinker, thinker, past.thinker() or DEFAULT_THINKER)
+        ) as thinking,
+        closing(Display(Console(highlight=False, soft_wrap=True))) as display,
+    ):
+        who = f"actor {acting.ready().name}, thinker {thinking.ready().name}"
+        display.announce(f"From step {step} on: {who}")
+        summary = fork(
+            *(past, acting, thinking, out),
+            preset=preset,
+            seconds=seconds,
+            wording=wording,
+            watch=display.show,
+        )
     _say(
         f"Ended ({summary.reason}) at {summary.game_seconds:.1f} s with {summary.deaths} deaths "
         f"and {summary.kills} kills. Run: {out}"
     )
+
+
+def _reopen(role: str, open_model: Callable[[str], T], given: str | None, recorded: str) -> T:
+    """A run may come from anybody, so it can name a model but never an address."""
+    if given:
+        return open_model(given)
+    if "/" not in recorded:
+        with suppress(InputError):
+            return open_model(recorded)
+    raise InputError(f"the run's {role}, {recorded!r}, cannot be opened by name: give --{role}")
 
 
 def _check_case(run: Path, domain: Path | None) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from switch_doom.engine.engine import Fate
+from switch_doom.engine.process import Fate
 from switch_doom.game.run_folder import INPUTS_FILE
 from switch_doom.game.summary import SUMMARY_FILE, Summary
 from switch_doom.game.track import SEAL_CHARS, TRACK_FILE, End, Mark, seal

@@ -122,7 +122,7 @@ class _Fork(Game):
         tic = self._tally.tics
         if self._left and buttons.values() != (pressed := self._past.recording.inputs.buttons(tic)):
             detail = f"the agent presses {buttons.values()}, but the record has {pressed}"
-            raise DepartureError(tic, detail)
+            raise DepartureError(tic, f"{detail}; was it played by another release?")
         super()._note_buttons(buttons)
 
     def _take_cues(self) -> None:

@@ -1,17 +1,18 @@
 """An engine that plays recorded buttons, and goes to any tic."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import vizdoom
 from PIL import Image
 
-from switch_doom.engine.engine import Fate
-from switch_doom.engine.process import Process, Setup
+from switch_doom.engine.process import ENGINE_ERRORS, Fate, Process, Setup
 from switch_doom.game.settings import GameSettings, check
 from switch_doom.game.track import Mark
 from switch_doom.level.wad import find_wad
 from switch_doom.replay.inputs import Inputs
-from system_switch.errors import InputError
+from system_switch.errors import Cause, InputError, ModelError
 
 # The engine's resolutions of Doom's own shape, 4:3, by height.
 RESOLUTIONS = {
@@ -24,12 +25,21 @@ _MARKED = [
 ]
 
 
+@contextmanager
+def _named_failure() -> Iterator[None]:
+    try:
+        yield
+    except ENGINE_ERRORS as error:
+        raise ModelError(Cause.CRASHED, f"the engine failed: {error}") from error
+
+
 class Projector:
     """Pictures are at least `height` high, as far as the engine goes. `inputs` may still grow.
 
-    Any method may raise one of `ENGINE_ERRORS`.
+    If the engine dies, a method raises `ModelError`.
     """
 
+    @_named_failure()
     def __init__(self, inputs: Inputs, height: int = 0) -> None:
         self.inputs, start = inputs, inputs.starts[0]
         game = check(GameSettings(start.wad, start.pwad, start.map, skill=start.skill))
@@ -57,14 +67,14 @@ class Projector:
 
     @property
     def fate(self) -> Fate | None:
-        if not self._doom.is_episode_finished():
-            return None
-        return Fate.DEATH if self._doom.is_player_dead() else Fate.EXIT
+        return self._process.fate()
 
+    @_named_failure()
     def begin(self, life: int) -> None:
         self._process.restart(self.inputs.starts[life].seed)
         self.life, self.tic = life, self.inputs.first_tics[life]
 
+    @_named_failure()
     def play_to(self, tic: int) -> None:
         """Stops early if the life ends. Only the last tic is drawn, which is what takes time."""
         while self.tic < tic and not self._doom.is_episode_finished():

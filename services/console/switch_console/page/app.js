@@ -3,18 +3,16 @@
 import { getJson, hasToken, keepToken } from "./api.js";
 import { el, fill, notice } from "./dom.js";
 import { runLink } from "./figures.js";
-import { comparePage } from "./pages/compare.js";
-import { hostsPage, livePage } from "./pages/hosts.js";
-import { runPage } from "./pages/run.js";
-import { runsPage } from "./pages/runs.js";
+import { Run } from "./run.js";
 
-// Each takes `{ query, about, signal }` and gives its element. The signal aborts on leaving.
+// Each is a module in pages/, with the data to fetch while that loads. A page takes
+// `{ data, query, about, signal }` and gives its element. The signal aborts on leaving it.
 const PAGES = new Map([
-  ["live", livePage],
-  ["runs", runsPage],
-  ["run", runPage],
-  ["compare", comparePage],
-  ["hosts", hostsPage],
+  ["live", () => null],
+  ["hosts", () => null],
+  ["runs", () => getJson("runs")],
+  ["run", (query) => Run.open(query.get("name"))],
+  ["compare", (query) => Promise.all(["a", "b"].map((side) => Run.open(query.get(side))))],
 ]);
 const [nav, main] = ["nav", "main"].map((tag) => document.querySelector(tag));
 let about, visit;
@@ -28,7 +26,9 @@ async function route() {
     about ??= await getJson("about");
     if (!PAGES.has(name)) return location.replace(home());
     drawNav(name);
-    element = await PAGES.get(name)({ query: new URLSearchParams(search), about, signal });
+    const query = new URLSearchParams(search);
+    const [data, page] = await Promise.all([PAGES.get(name)(query), import(`./pages/${name}.js`)]);
+    element = page.default({ data, query, about, signal });
   } catch (error) {
     element = error.status === 401 ? tokenPrompt() : notice("That did not work", error.message);
   }

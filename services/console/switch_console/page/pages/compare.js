@@ -6,11 +6,9 @@ import { map } from "../panels/map.js";
 import { controlSwitch, picture } from "../panels/picture.js";
 import { actor, stepFetcher } from "../panels/step.js";
 import { thinker } from "../panels/thinker.js";
-import { Run } from "../run.js";
 import { transport } from "../transport.js";
 
-export async function comparePage({ query, signal }) {
-  const runs = await Promise.all(["a", "b"].map((side) => Run.open(query.get(side))));
+export default function comparePage({ data: runs, signal }) {
   const sides = runs.map((run, place) => side(run, runs[1 - place]));
   const draw = (time) => sides.forEach((each) => each.show(time));
   const time = parting(...runs);

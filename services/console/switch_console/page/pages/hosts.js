@@ -1,77 +1,8 @@
-// The hosts, the games that run now, and the start of another.
+// Every host.
 
-import { getJson, post, repeat } from "../api.js";
-import { card, el, fill, onChange, say } from "../dom.js";
-import { badge, runLink } from "../figures.js";
+import { el } from "../dom.js";
 import { hosts } from "../panels/hosts.js";
 
-const POLL_MS = 1000;
-
-export function hostsPage({ signal }) {
+export default function hostsPage({ signal }) {
   return el("div.hosts-page", el("header.heading", el("h1", "Hosts")), hosts(signal));
-}
-
-/** Goes straight to a game that runs alone; with `new` in the query it never does. */
-export async function livePage({ query, signal }) {
-  const list = el("ul.games");
-  const running = card("running", "Running now", list).element;
-  const draw = onChange((names) => {
-    const games = names.split("\n").filter(Boolean);
-    if (games.length === 1 && !query.has("new")) location.replace(runLink(games[0]));
-    running.hidden = !games.length;
-    fill(list, games.map((name) => el("li", badge("live"), el("a", { href: runLink(name) }, name))));
-  });
-  const start = card("start", "New game").element;
-  const trouble = el("p.problem.body");
-  start.append(trouble);
-  draw("");
-  repeat(signal, POLL_MS, async () => {
-    try {
-      if (!start.querySelector("form")) trouble.before(startForm(await getJson("choices")));
-      const games = await getJson("games");
-      if (!signal.aborted) draw(games.join("\n"));
-      say(trouble, "");
-    } catch (error) {
-      say(trouble, error.message);
-    }
-  });
-  return el("div.live-page", el("header.heading", el("h1", "Play")), running, start, hosts(signal));
-}
-
-function startForm({ wads, presets, usual }) {
-  const select = (name, values) =>
-    el(
-      "select",
-      { name },
-      values.map((value) => el("option", { selected: value === usual[name] }, `${value}`)),
-    );
-  const number = (name, min) =>
-    el("input", { name, type: "number", min, required: true, value: usual[name] });
-  const fields = {
-    WAD: select("wad", wads),
-    Map: el("input", { name: "map", placeholder: "the first" }),
-    Seed: number("seed", 0),
-    Skill: select("skill", [1, 2, 3, 4, 5]),
-    Monsters: select("monsters", ["yes", "no"]),
-    Seconds: number("seconds", 1),
-    Clock: select("clock", ["real", "fast"]),
-    Preset: select("preset", presets),
-  };
-  const [button, problem] = [el("button.primary", "Start game"), el("p.problem")];
-
-  async function onsubmit(event) {
-    event.preventDefault();
-    const settings = Object.fromEntries(new FormData(event.target));
-    for (const name of ["seed", "skill", "seconds"]) settings[name] = Number(settings[name]);
-    settings.monsters = settings.monsters === "yes";
-    button.disabled = true;
-    try {
-      location.hash = runLink(await (await post("start", settings)).json());
-    } catch (error) {
-      say(problem, error.message);
-    }
-    button.disabled = false;
-  }
-  const labels = Object.entries(fields).map(([label, input]) => el("label", el("span", label), input));
-  return el("form.body", { onsubmit }, labels, button, problem);
 }

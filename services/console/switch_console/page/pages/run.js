@@ -10,11 +10,9 @@ import { map } from "../panels/map.js";
 import { controlSwitch, picture } from "../panels/picture.js";
 import { actor, exchange, stepFetcher } from "../panels/step.js";
 import { thinker } from "../panels/thinker.js";
-import { Run } from "../run.js";
 import { transport } from "../transport.js";
 
-export async function runPage({ query, about, signal }) {
-  const run = await Run.open(query.get("name"));
+export default function runPage({ data: run, query, about, signal }) {
   const [options, exact] = [actor(), exchange()];
   const scenery = run.isGame ? [picture(run), map(run)] : [controlSwitch(run)];
   const [top, thoughts, gauges] = [heading(run), thinker(run), gate(run)];

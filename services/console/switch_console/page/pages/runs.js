@@ -1,6 +1,5 @@
 // The list of runs, to filter and sort.
 
-import { getJson } from "../api.js";
 import { el, fill, notice, say } from "../dom.js";
 import { badge, runLink } from "../figures.js";
 import { clock, ending } from "../words.js";
@@ -26,8 +25,7 @@ const COLUMNS = [
 // Kept while the page is open, so that coming back from a run finds the list as it was.
 const view = { words: "", ending: "", by: "when", rising: false };
 
-export async function runsPage() {
-  const runs = await getJson("runs");
+export default function runsPage({ data: runs }) {
   if (!runs.length) return notice("No runs yet", el("p", "A game that is played appears here."));
   let [shown, picked] = [PAGE_ROWS, []];
   const [head, body, count] = [el("tr"), el("tbody"), el("span.note")];
