@@ -108,7 +108,7 @@ class Facts:
     door_m: float | None = None
     shot_from_hiding: bool = False
     unexplored: bool = True
-    # The life has only just begun, or a plan just ended, so the thinker's next plan is about to come.
+    # A life has just begun or a plan just ended, so the next plan is about to come.
     between_plans: bool = False
     on_harmful_floor: bool = False
 

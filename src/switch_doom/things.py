@@ -48,6 +48,10 @@ class Weapon:
     # Of its missile; zero for one that hits at once.
     missile_speed: float = 0
 
+    @property
+    def hitscan(self) -> bool:
+        return self.ammo is not None and not self.missile_speed
+
 
 WEAPONS = {
     weapon.key: weapon

@@ -79,7 +79,8 @@ class Follower:
 
     def _go_to(self, first: int) -> None:
         """Commands whose targets have gone since the plan was made are passed over."""
-        assert self._override and self.report
+        assert self._override
+        assert self.report
         for index, command in list(enumerate(self._override.plan.commands))[first:]:
             if self._possible(command):
                 self.report = replace(self.report, command=command, index=index)

@@ -120,7 +120,7 @@ class Engine:
 
     def look(self) -> Look:
         state = self._eyes.doom.get_state()
-        assert state is not None and state.game_variables is not None
+        assert state is not None
         labels = [
             Label(
                 *(seen.object_id, seen.object_name),
@@ -129,7 +129,7 @@ class Engine:
             )
             for seen in state.labels or ()
         ]
-        numbers = state.game_variables.tolist()
+        numbers = np.asarray(state.game_variables).tolist()
         return Look._make([*numbers[:13], numbers[13:], labels, state.notifications_buffer or ""])
 
     def survey(self) -> Survey:
@@ -140,9 +140,10 @@ class Engine:
                 self._camera.advance(values, tics, look=left == 1)
             self._unseen_by_camera.clear()
             state = self._camera.doom.get_state()
-            assert state is not None and state.sectors is not None
-            heights = np.array([(s.floor_height, s.ceiling_height) for s in state.sectors])
-            self._survey = Survey(*heights.T.copy(), np.asarray(state.screen_buffer, np.uint8))
+            assert state is not None
+            heights = np.array([(s.floor_height, s.ceiling_height) for s in state.sectors or ()])
+            floors, ceilings = heights.T.copy()
+            self._survey = Survey(floors, ceilings, np.asarray(state.screen_buffer, np.uint8))
         return self._survey
 
     def close(self) -> None:

@@ -44,8 +44,8 @@ PLAIN: dict[str, Callable[[World], Course]] = {
 }
 NUMBERED: dict[str, Callable[[World, int], Course]] = {
     "collect": travel.collect,
-    "scout": travel.look_for,
-    "search": travel.visit,
+    "scout": travel.scout,
+    "search": travel.search,
     "shoot": fight.shoot,
 }
 

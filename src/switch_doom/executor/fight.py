@@ -58,7 +58,7 @@ def _reloading(world: World, weapon: Weapon) -> bool:
 
 
 def _time_to_glance(world: World, weapon: Weapon) -> bool:
-    """A slow weapon's reloading is free time; otherwise it takes a hit to turn the player's head."""
+    """A slow weapon's reloading is free time; otherwise only a hit turns the player's head."""
     since = world.tic - world.glanced_tic
     if world.hit_tic > world.glanced_tic and since > 15:
         return _reloading(world, weapon) or weapon.period_tics < 20

@@ -10,6 +10,7 @@ from switch_doom.level.level import COST_PER_DAMAGE
 from switch_doom.level.raster import CELL, ranges
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
+from switch_doom.things import BARREL
 from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, Flags, Floats, Ints
 
 # What a cell costs besides its length, in cells: beside a wall, beside a drop, and under a body.
@@ -47,13 +48,18 @@ def lay_trail(
     owner = np.searchsorted(corridor, level.patches.of_cell[cells])
     steps, allowed, drops = _steps(world, cells, owner, passable)
     near_drop = _spread(drops, steps, allowed)
-    toll = WALL_COST * _spread(~allowed.all(axis=1), steps, allowed) + LEDGE_COST * near_drop
+    toll = (
+        WALL_COST * _spread(np.asarray(~allowed.all(axis=1)), steps, allowed)
+        + LEDGE_COST * near_drop
+    )
     toll += COST_PER_DAMAGE * level.patches.damage[corridor][owner] + _body_tolls(world, cells)
     costs = np.where(allowed, _LENGTHS * (1 + toll[steps]), np.inf)
     first = np.arange(0, steps.size + 1, steps.shape[1], dtype=np.int32)
     graph = csr_array((costs.ravel(), steps.ravel().astype(np.int32), first), (len(cells),) * 2)
     start = int(np.searchsorted(cells, world.cell))
-    distance, previous = dijkstra(graph, indices=start, return_predecessors=True)
+    distance, previous, _ = dijkstra(
+        graph, indices=[start], return_predecessors=True, min_only=True
+    )
     ends = np.flatnonzero(np.isin(cells, goal) & np.isfinite(distance))
     if not len(ends):
         return None
@@ -130,7 +136,7 @@ def bodies_near(world: World, reach: float) -> list[Thing]:
         for thing in world.things.targets.values()
         if body.distance(thing.x, thing.y) < reach + thing.radius
         and abs(thing.z - body.z) < 72
-        and (thing.name == "ExplosiveBarrel" or world.tic - thing.seen_tic < 20)
+        and (thing.name == BARREL or world.tic - thing.seen_tic < 20)
     ]
 
 
@@ -140,7 +146,7 @@ def _body_tolls(world: World, cells: Ints) -> Floats:
         x, y = world.level.grid.centres(cells).T
         for thing in bodies:
             gap = np.maximum(abs(x - thing.x), abs(y - thing.y)) - thing.radius - PLAYER_RADIUS
-            berth = CELL if thing.name == "ExplosiveBarrel" else 5 * CELL
+            berth = CELL if thing.name == BARREL else 5 * CELL
             tolls += BODY_COST * (gap < 0) + 2 * (gap < berth)
     return tolls
 

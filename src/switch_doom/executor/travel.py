@@ -1,4 +1,4 @@
-"""The commands that go somewhere: collect, explore, visit and exit."""
+"""The commands that go somewhere: collect, explore, scout, search and exit."""
 
 import numpy as np
 
@@ -32,7 +32,6 @@ def collect(world: World, item_id: int) -> Course:
 
 
 def _fetch(world: World, item: Thing) -> Course:
-    item_id = item.id
     patches, cells = (
         world.routes.pickup_patches(item.x, item.y),
         world.level.cells_around(item.x, item.y),
@@ -45,7 +44,7 @@ def _fetch(world: World, item: Thing) -> Course:
     away = abs(world.level.grid.centres(cells) - (item.x, item.y)).max(axis=1)
 
     def settled() -> bool:
-        return item_id not in world.things.items or not can_take(ITEMS[item.name], world.inventory)
+        return item.id not in world.things.items or not can_take(ITEMS[item.name], world.inventory)
 
     yield from walk(world, cells[away <= max(away.min(), 20)], settled, end_speed=8)
     # The engine gives an item only to a player who is moving.
@@ -56,20 +55,21 @@ def _fetch(world: World, item: Thing) -> Course:
             break
         yield Intent(towards(world.body, item.x, item.y, 3 if tic < 6 else 8), blink_tics=2)
     if not ITEMS[item.name].key:
-        del world.things.items[item_id]
+        del world.things.items[item.id]
     raise BlockedError("the item cannot be reached")
 
 
 def explore(world: World) -> Course:
-    """Go on to the nearest unseen ground that is open, for as long as there is any."""
+    """Go on to the nearest unseen ground that is open; then to what was seen only from afar."""
     obscurity, started = world.memory.sight.obscurity, world.tic
-    while (patch := nearest_unseen(world, np.flatnonzero(obscurity == UNSEEN))) is not None:
-        yield from _look_at(world, patch)
+    for grade in range(UNSEEN, 0, -1):
+        while (patch := nearest_unseen(world, np.flatnonzero(obscurity >= grade))) is not None:
+            yield from _look_at(world, patch)
     if world.tic == started:
         raise BlockedError("all that is open has been seen")
 
 
-def visit(world: World, zone: int) -> Course:
+def search(world: World, zone: int) -> Course:
     """See a zone's least seen ground from nearer than before."""
     obscurity = world.memory.sight.obscurity
     patches = np.flatnonzero(world.level.zone == zone)
@@ -86,10 +86,10 @@ def visit(world: World, zone: int) -> Course:
         yield from _look_at(world, patch)
 
 
-def look_for(world: World, zone: int) -> Course:
-    """A visit that is over at once if the zone has been seen on the way to it."""
+def scout(world: World, zone: int) -> Course:
+    """A search that is over at once if the zone has been seen on the way to it."""
     if (world.memory.sight.obscurity[world.level.zone == zone] == UNSEEN).any():
-        yield from visit(world, zone)
+        yield from search(world, zone)
 
 
 def nearest_unseen(world: World, patches: Ints) -> int | None:
@@ -109,6 +109,16 @@ def _look_at(world: World, patch: int) -> Course:
     obscurity[patch] = min(obscurity[patch], before - 1)
 
 
+def _walk_until_change(world: World, patch: int) -> Course:
+    """Go to a patch, unless a way opens or closes first."""
+    before = world.routes.open
+
+    def changed() -> bool:
+        return world.just_looked and not np.array_equal(world.routes.open, before)
+
+    yield from walk(world, world.level.patches.heart[[patch]], changed)
+
+
 def leave(world: World) -> Course:
     """Go to the exit and use it, or else as far along the route as is open."""
     level = world.level
@@ -118,8 +128,7 @@ def leave(world: World) -> Course:
             raise BlockedError(
                 f"the route to the exit stops at: {obstacle.barrier}".replace("_", " ")
             )
-        goal, routes = level.patches.heart[[patch]], world.routes
-        yield from walk(world, goal, lambda r=routes: not np.array_equal(world.routes.open, r.open))  # type: ignore[misc]
+        yield from _walk_until_change(world, patch)
         yield Intent(blink_tics=1, survey=True)
     if level.exits:
         yield from work(world, *level.exits)

@@ -138,30 +138,41 @@ def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: 
     body, last = world.body, len(trail.points) - 1
     stop = last if shut is None else shut
     exposed = any(trail.exposed[index : index + 5])
-    target = trail.points[min(index + (2 if exposed else 5), stop)]
+    x, y = trail.points[min(index + (2 if exposed else 5), stop)]
     speed = trail.speeds[min(index + 1, last)]
     if shut is not None or near_end:
         left = body.distance(*trail.points[stop]) if stop - index < 3 else (stop - index) * CELL
         floor = trail.speeds[last] if shut is None else 0
         speed = min(speed, math.sqrt(floor**2 + 2 * BRAKING * left), left)
     ahead = trail.points[min(index + 10, last)]
-    velocity = towards(body, *target, speed)
+    velocity = towards(body, x, y, speed)
     if world.things.missiles and not exposed:
         velocity = evade(world, velocity)
     return Intent(
         velocity,
         body.bearing(*ahead) if body.distance(*ahead) > 2 * CELL else None,
         blink_tics=2 if exposed or near_end else 4,
-        survey=shut is not None and world.tic - world.outlook.surveyed_tic >= 4,
+        survey=(shut is not None or (world.outlook.crushers_run and _near_gate(trail, index)))
+        and world.tic - world.outlook.surveyed_tic >= 4,
         route=trail.points,
     )
+
+
+def _near_gate(trail: Trail, index: int) -> bool:
+    return any(index <= gate < index + GATE_CELLS for gate in trail.gates)
 
 
 def _first_shut_gate(world: World, trail: Trail, index: int) -> int | None:
     gates = np.array([gate for gate in trail.gates if index <= gate < index + GATE_CELLS], np.intp)
     if not len(gates):
         return None
-    shut = gates[~can_move(world.live_patches, trail.patches[gates], trail.patches[gates + 1])]
+    passable = can_move(world.live_patches, trail.patches[gates], trail.patches[gates + 1])
+    if crushing := world.outlook.crushing():
+        # The time to pass under a crusher is while it rises; one who is under it already runs on.
+        footing = world.level.patches.footing
+        under = np.isin(trail.patches, footing.patch[np.isin(footing.sector, crushing)])
+        passable &= under[index] | ~under[gates + 1]
+    shut = gates[~passable]
     return int(shut[0]) if len(shut) else None
 
 

@@ -51,7 +51,7 @@ def _surest(world: World, rows: Ints) -> Ints:
     spots = world.level.spots
     at = world.level.grid.centres(spots.cell[rows])
     distance = np.hypot(*(spots.aim[rows] - at).T) + world.reach().distance[spots.patch[rows]] / 4
-    return rows[distance <= distance.min() + 4]
+    return rows[np.flatnonzero(distance <= distance.min() + 4)]
 
 
 def _approach(world: World, rows: Ints, stop: bool) -> Course:
@@ -91,8 +91,11 @@ def _set_off(world: World, mechanism: Mechanism, rows: Ints) -> Course:
     at = world.level.grid.centres(spots.cell[rows])
     aim = spots.aim[rows[np.hypot(*(at - body.at).T).argmin()]].tolist()
     if mechanism.special.trigger is Trigger.SHOOT:
-        weapon = WEAPONS[world.inventory.held]
-        if weapon.missile_speed or weapon.ammo is None:
+        for _ in range(SHOT_TICS):
+            if WEAPONS[world.inventory.held].hitscan:
+                break
+            yield Intent()
+        else:
             raise UnavailableError("it takes a weapon that fires bullets or shells")
         for tic in range(SHOT_TICS):
             yield Intent(face=world.body.bearing(*aim), aim=True, attack=tic > 3, survey=True)

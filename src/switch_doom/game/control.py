@@ -4,6 +4,7 @@ from switch_doom.executor.executor import Executor
 from switch_doom.facts import Facts
 from switch_doom.perception.threats import shot_from_hiding, under_threat
 from switch_doom.perception.world import World
+from switch_doom.things import BARREL
 from switch_doom.units import TICS_PER_SECOND
 from system_switch.following import Follower
 from system_switch.plans import PlanState
@@ -105,7 +106,7 @@ class Control:
     def _notice_threats(self) -> None:
         world, before = self._world, self.threat
         self.threat = under_threat(world) or shot_from_hiding(world)
-        enemies = {t.id for t in world.things.targets.values() if t.name != "ExplosiveBarrel"}
+        enemies = {t.id for t in world.things.targets.values() if t.name != BARREL}
         self.news |= bool(enemies - self._enemies) or self.threat > before
         self._enemies = enemies
         if self.threat or before:

@@ -65,7 +65,7 @@ class Tally:
     cause: str = ""
     # For each life, where the player was, five times a second.
     paths: list[list[tuple[int, int]]] = field(default_factory=list)
-    _ending: Ending = Ending(0, "")
+    _reason: str = ""
     _cells: set[tuple[float, float]] = field(default_factory=set)
     _closest: float = math.inf
     _counts: Counter[str] = field(default_factory=Counter)
@@ -99,14 +99,14 @@ class Tally:
             case Fault():
                 self._counts["faults"] += record.cause != "cancelled"
             case Ending():
-                self._ending = record
+                self._reason = record.reason
 
     def summary(self) -> Summary:
         seconds, steps = self.tics / TICS_PER_SECOND, self._counts["steps"]
         ages = list(self._plan_ages.values())
         return Summary(
-            exited=self._ending.reason == "exit",
-            reason=self._ending.reason,
+            exited=self._reason == "exit",
+            reason=self._reason,
             cause=self.cause,
             game_seconds=round(seconds, 3),
             wall_seconds=round(self.wall_seconds, 3),

@@ -29,7 +29,7 @@ def speed_after(run_up: Floats) -> Floats:
 def fall(tics: Floats) -> Floats:
     """How far the player has sunk before its last move, `tics` after leaving a ledge."""
     sinking = np.maximum(tics - 1, 0)
-    return sinking * (sinking + 3) / 2
+    return np.asarray(sinking * (sinking + 3) / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,11 @@ def find_jumps(
     pair = zone[start] * (zone.max() + 1) + zone[end]
     ranked = np.flatnonzero(feasible)[np.argsort(-merit[feasible], kind="stable")]
     best = ranked[np.unique(pair[ranked], return_index=True)[1]]
-    columns = rays.cell(0), rays.cell(steps), rays.direction, length, run_up, rise, over
-    return Jumps(*(column[best] for column in columns))
+    return Jumps(
+        *(rays.cell(0)[best], rays.cell(steps)[best]),
+        *(rays.direction[best], length[best], run_up[best], rise[best]),
+        over[best],
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,7 @@ def _ledges(grid: Grid, patch_of: Ints, patches: Patches, possible: Heights) -> 
 
 
 def _fly(rays: _Rays, possible: Heights, moving: Flags) -> Ints:
-    """Each bank that a ray comes to: rows of the ray, its steps, and a patch that it passes over."""
+    """For each bank that a ray comes to: the ray, its steps, and a patch that it passes over."""
     flying, start, before = np.arange(len(rays.origin)), rays.patch(0), rays.patch(1)
     over, pit, banks = before.copy(), possible.low[before], []
     for step in range(1, LONGEST_CELLS):

@@ -129,7 +129,7 @@ class Level:
         """The patch to which each working teleporter leads."""
         places = teleport_destinations(self.data)
         sectors = self.sector_of_cell[self.grid.cells(*places.T)].tolist()
-        found = {}
+        found: dict[int, int] = {}
         for index in self.with_effects(Effect.TELEPORT).tolist():
             for sector in (s for s in self.mechanisms[index].sectors if s in sectors):
                 if (patch := self.patch_near(*places[sectors.index(sector)])) is not None:

@@ -98,7 +98,7 @@ def find_patches(
         columns // TILE_CELLS,
     )
 
-    number = np.full(grid.size, -1, np.int32)
+    number = np.full(grid.size, -1)
     number[cells[roomy]] = np.flatnonzero(roomy)
     crossings = _crossings(grid, data, mechanisms, number >= 0)
     steps, joined = _steps(grid, cells, number, crossings, traits)
@@ -130,7 +130,7 @@ def distinct_pairs(pairs: Ints) -> Ints:
 
 def _cell_footing(grid: Grid, data: MapData, cells: Ints, under: Ints, movable: Flags) -> Footing:
     """A footing in which each of `cells` is a patch of its own."""
-    number = np.full(grid.size, -1, np.int32)
+    number = np.full(grid.size, -1)
     number[cells] = np.arange(len(cells))
     inner = np.flatnonzero(data.back >= 0)
     line, near = grid.near_lines(data.starts[inner], data.ends[inner], PLAYER_RADIUS)

@@ -50,7 +50,7 @@ class Grid:
         """Points off the grid fall in the void at its rim."""
         columns = ((x - self.left) / CELL).astype(np.intp).clip(0, self.width - 1)
         rows = ((y - self.bottom) / CELL).astype(np.intp).clip(0, self.height - 1)
-        return rows * self.width + columns
+        return np.asarray(rows * self.width + columns)
 
     def centre(self, cell: int) -> Point:
         row, column = divmod(cell, self.width)
@@ -58,7 +58,8 @@ class Grid:
 
     def centres(self, cells: Ints) -> Floats:
         rows, columns = np.divmod(cells, self.width)
-        return (np.stack([columns, rows], axis=-1) + 0.5) * CELL + (self.left, self.bottom)
+        corners = np.stack([columns, rows], axis=-1) * CELL + (self.left, self.bottom)
+        return np.asarray(corners + CELL / 2)
 
     def local(self, points: Floats) -> Floats:
         """In cells, with whole numbers at their centres."""
@@ -105,7 +106,8 @@ def _between(low: Floats, high: Floats, limit: int) -> tuple[Ints, Ints]:
 
 def ranges(firsts: Ints, counts: Ints) -> Ints:
     """`counts[i]` numbers upwards from each `firsts[i]`, end to end."""
-    return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+    offsets = np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+    return np.asarray(np.arange(len(offsets)) + offsets)
 
 
 def sectors_of_cells(grid: Grid, data: MapData) -> Ints:

@@ -3,7 +3,7 @@
 import re
 import struct
 from dataclasses import dataclass
-from importlib.util import find_spec
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
@@ -61,9 +61,9 @@ class MapData:
 
 def find_wad(name: str) -> Path:
     """`name` is a WAD bundled with ViZDoom, or else a path."""
-    spec = find_spec("vizdoom")
-    assert spec is not None and spec.origin is not None
-    for path in (Path(spec.origin).parent / name, Path(name).expanduser()):
+    # Found without importing the engine, which a host that only plans need not load.
+    bundle = Path(str(distribution("vizdoom").locate_file("vizdoom")))
+    for path in (bundle / name, Path(name).expanduser()):
         if path.is_file():
             return path.resolve()
     raise InputError(f"no WAD {name}: it is not a file, and not bundled with ViZDoom")

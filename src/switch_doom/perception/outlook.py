@@ -41,6 +41,7 @@ class Outlook:
         self.uses: Counter[int] = Counter()
         self.doors_opened = 0
         self.surveyed_tic = 0
+        self._ceilings_before = self.live.ceiling
         self._changed_tic = np.full(len(level.movers), -REST_TICS)
         self._endless = [m for m in level.mechanisms if m.special.effect in ENDLESS]
         self._endless_only = [
@@ -69,6 +70,20 @@ class Outlook:
             and motion.mechanism.sectors == mechanism.sectors
             for motion in self.motions.values()
         )
+
+    @property
+    def crushers_run(self) -> bool:
+        return any(m.mechanism.special.effect is Effect.CRUSHER for m in self.motions.values())
+
+    def crushing(self) -> list[int]:
+        """The sectors of crushers that are coming down, or are about to."""
+        return [
+            move.sector
+            for motion in self.motions.values()
+            if motion.mechanism.special.effect is Effect.CRUSHER
+            for move in motion.out
+            if self.live.ceiling[move.sector] <= self._ceilings_before[move.sector]
+        ]
 
     def stirred(self, mechanism: Mechanism, since_tic: int) -> bool:
         return any(self._changed_tic[sector] > since_tic for sector in mechanism.sectors)
@@ -106,7 +121,7 @@ class Outlook:
         before, self.surveyed_tic = self.live, tic
         changed = (floors != before.low) | (ceilings != before.ceiling)
         if changed.any():
-            self.live = Heights.exactly(floors, ceilings)
+            self.live, self._ceilings_before = Heights.exactly(floors, ceilings), before.ceiling
             self._changed_tic[changed] = tic
             self.doors_opened += int(((before.ceiling <= before.low) & (ceilings > floors)).sum())
         count = len(self.motions)

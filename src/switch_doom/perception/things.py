@@ -69,6 +69,9 @@ class Things:
                 # It has died or burst.
                 self.targets.pop(known.id, None)
                 self.missiles.pop(known.id, None)
+        self._forget(tic)
+
+    def _forget(self, tic: int) -> None:
         for target in list(self.targets.values()):
             if target.name != BARREL and tic - target.seen_tic > FORGET_MONSTER_TICS:
                 del self.targets[target.id]

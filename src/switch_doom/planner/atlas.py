@@ -119,7 +119,7 @@ class Atlas:
         """Give each layer its own copy of the sectors that its mechanism moves."""
         count = len(self.level.movers)
         self.sector_in = np.tile(np.arange(count), (len(self._layered) + 1, 1))
-        # For each sector and copy: the original, and the lowest floor and highest ceiling in motion.
+        # For each sector and copy: the original, its lowest floor and its highest ceiling.
         rows = [(sector, np.inf, -np.inf) for sector in range(count)]
         # The copies that are of a stacked door, and not of their layer's own.
         self.stacked: dict[int, Mechanism] = {}

@@ -27,7 +27,12 @@ MOST_SUPPLIES = 4
 IN_SIGHT = 256
 
 
-def is_trap(model: Model, state: State) -> bool:
+def leads_to_trap(model: Model, state: State) -> bool:
+    """Where the exit is beyond hope already, nothing is lost by trying."""
+    return _hopeless(model, state) and not _hopeless(model, model.start)
+
+
+def _hopeless(model: Model, state: State) -> bool:
     """Whether the exit would be beyond hope from there, with every key and every boss dead."""
     for mechanism in model.level.mechanisms:
         if mechanism.bosses and model.known.monsters_met:
@@ -38,7 +43,7 @@ def is_trap(model: Model, state: State) -> bool:
     return hope(prospect, Prospect.exit_node).goal_node is None
 
 
-def stock_up(prospect: Prospect, setbacks: Counter[str]) -> tuple[Prospect, list[KnownItem]]:
+def stock_up(prospect: Prospect, setbacks: Counter[str]) -> Prospect:
     """Fetch the known items that are worth their detours."""
     model, taken = prospect.model, list[KnownItem]()
     inventory: Inventory = model.known.inventory
@@ -67,7 +72,7 @@ def stock_up(prospect: Prospect, setbacks: Counter[str]) -> tuple[Prospect, list
         taken.append(item)
         inventory = with_item(ITEMS[item.name], inventory)
         prospect = Prospect(model, prospect.take(item, node))
-    return prospect, taken
+    return prospect
 
 
 class Scout:
@@ -94,10 +99,9 @@ class Scout:
                     3 * SETBACK_COST * count**2
                 )
         self._uses = Counter({use.index: use.count for use in model.known.uses})
-        self._hopeless: bool | None = None
 
     def next(self, prospect: Prospect) -> State | None:
-        """The state after the most promising look, or the press of a switch that opens new ground."""
+        """The state after the most promising look, or a switch that opens new ground."""
         atlas = self._model.atlas
         costs = (
             prospect.reach.distance
@@ -114,23 +118,13 @@ class Scout:
             elif np.isfinite(costs[node]):
                 state = self._look(prospect, node)
                 safe = prospect.returnable[node] and state.heights is prospect.state.heights
-                costs[self._same_place(prospect, node)] += SEEN_COST * UNSEEN
+                # If it is a trap, so is all the ground that is joined to it.
+                costs[prospect.components == prospect.components[node]] += SEEN_COST * UNSEEN
             else:
                 return None
-            if safe or not self._leads_to_trap(state):
+            if safe or not leads_to_trap(self._model, state):
                 return state
         return None
-
-    def _leads_to_trap(self, state: State) -> bool:
-        if not is_trap(self._model, state):
-            return False
-        if self._hopeless is None:
-            self._hopeless = is_trap(self._model, self._model.start)
-        return not self._hopeless
-
-    def _same_place(self, prospect: Prospect, node: int) -> np.ndarray:
-        components = self._model.atlas.network.components(prospect.open)
-        return np.zeros(0, np.intp) if prospect.returnable[node] else components == components[node]
 
     def _look(self, prospect: Prospect, node: int) -> State:
         level, patch = self._model.level, self._model.atlas.patch[node]
@@ -185,4 +179,4 @@ class Scout:
             self._aversion[patches] = np.inf
             return None
         state = self._look(there, node)
-        return None if self._leads_to_trap(state) else state
+        return None if leads_to_trap(self._model, state) else state

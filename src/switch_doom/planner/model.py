@@ -133,11 +133,14 @@ class Prospect:
         return self.model.atlas.network.search(self._costs, list(self.state.nodes))
 
     @cached_property
+    def components(self) -> Ints:
+        return self.model.atlas.network.components(self.open)
+
+    @cached_property
     def returnable(self) -> Flags:
         """The nodes from which there is a way back to where the player can come to rest."""
-        atlas = self.model.atlas
-        components = atlas.network.components(self.open)
-        # In a doorway or a shaft the player is passing through, and belongs to the ground beside it.
+        atlas, components = self.model.atlas, self.components
+        # A player in a doorway or a shaft belongs to the ground beside it.
         firm = np.where(
             (atlas.layer == 0) & ~atlas.level.moving[atlas.patch], self.reach.distance, np.inf
         )

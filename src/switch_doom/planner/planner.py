@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from threading import Event
 
-from switch_doom.facts import Knowledge
+from switch_doom.facts import Knowledge, KnownItem
 from switch_doom.level.specials import Trigger
 from switch_doom.level.store import analysed
 from switch_doom.planner.atlas import atlas_of
-from switch_doom.planner.errands import Scout, is_trap, stock_up
+from switch_doom.planner.errands import Scout, leads_to_trap, stock_up
 from switch_doom.planner.model import Model, Prospect, State
 from switch_doom.planner.narration import narrate
 from switch_doom.planner.search import solve
-from switch_doom.things import ITEMS
+from switch_doom.tactics import loaded
+from switch_doom.things import ITEMS, WEAPONS
 from system_switch import actor
 from system_switch.errors import Cause, InputError, ModelError
 from system_switch.plans import Plan
@@ -25,6 +27,7 @@ MODEL = actor.Model("planner", builtin=True)
 TOUR_PLACES, TOUR_COST = 4, 1500
 # A command's failures are held against it for this long.
 GRUDGE_S = 120
+KEY_TRIES = 4
 LONGEST_HOLD_S = 8
 
 
@@ -69,53 +72,56 @@ def _setbacks(situation: Situation) -> Counter[str]:
 
 
 def _aims(model: Model, setbacks: Counter[str]) -> Iterator[State]:
-    here, _ = stock_up(Prospect(model, model.start), setbacks)
+    """Where plans end, the best first. Each is worked out only when it is asked for."""
+    here = stock_up(Prospect(model, model.start), setbacks)
     if (last := solve(here, Prospect.exit_node)) and (node := last.exit_node()) is not None:
         yield last.go(node, "exit")
-    for key in sorted(model.keys, key=lambda item: setbacks[f"collect_{item.id}"]):
-        if ITEMS[key.name].key in here.state.keys or setbacks[f"collect_{key.id}"] > 3:
-            continue
-        last = solve(here, lambda prospect, key=key: prospect.pickup_node(key))  # type: ignore[misc]
-        if last and (node := last.pickup_node(key)) is not None:
-            if not is_trap(model, state := last.take(key, node)) or is_trap(model, model.start):
-                yield state
-    scout, state = Scout(model, setbacks), here.state
-    for _ in range(TOUR_PLACES):
-        further = scout.next(Prospect(model, state) if state is not here.state else here)
-        if further is None or (
-            state is not here.state and further.cost - here.state.cost > TOUR_COST
-        ):
+    for key in model.keys:
+        if ITEMS[key.name].key not in here.state.keys and setbacks[f"collect_{key.id}"] < KEY_TRIES:
+            yield from _fetch(here, key)
+    yield _tour(here, Scout(model, setbacks))
+
+
+def _fetch(here: Prospect, key: KnownItem) -> Iterator[State]:
+    last = solve(here, partial(Prospect.pickup_node, item=key))
+    if last and (node := last.pickup_node(key)) is not None:
+        state = last.take(key, node)
+        if not leads_to_trap(here.model, state):
+            yield state
+
+
+def _tour(here: Prospect, scout: Scout) -> State:
+    state = scout.next(here) or here.state
+    for _ in range(TOUR_PLACES - 1 if state is not here.state else 0):
+        further = scout.next(Prospect(here.model, state))
+        if further is None or further.cost - here.state.cost > TOUR_COST:
             break
         state = further
-    yield state
+    return state
 
 
 def _thought(model: Model, state: State, situation: Situation) -> Thought:
     offered = {option.key for option in situation.scene.menu}
-    commands = tuple(_on_menu(state.commands, offered, model))
-    text = narrate(model, state.commands)
+    commands = tuple(_on_menu(state.commands, offered))
     if situation.single_command:
-        return Thought(text, Plan(commands[:1], hold_s=LONGEST_HOLD_S), MODEL)
-    mechanisms = [model.level.by_command[c] for c in commands if c in model.level.by_command]
-    shoots = any(mechanism.special.trigger is Trigger.SHOOT for mechanism in mechanisms)
+        plan = Plan(commands[:1], hold_s=LONGEST_HOLD_S)
+    else:
+        plan = Plan(commands, _gun_for_switches(model, commands))
+    return Thought(narrate(model, state.commands), plan, MODEL)
+
+
+def _gun_for_switches(model: Model, commands: tuple[str, ...]) -> str:
+    """A switch that has to be shot answers only to bullets and pellets."""
+    mechanisms = filter(None, map(model.level.by_command.get, commands))
+    if not any(mechanism.special.trigger is Trigger.SHOOT for mechanism in mechanisms):
+        return ""
     inventory = model.known.inventory
-    guns = [
-        key
-        for key, rounds in (("pistol", 0), ("shotgun", 1), ("super_shotgun", 1))
-        if inventory.ammo[rounds] > 1 and key in inventory.weapons
-    ]
-    return Thought(
-        text,
-        Plan(
-            commands,
-            tool=guns[0] if shoots and guns and inventory.held not in ("chaingun", *guns) else "",
-        ),
-        MODEL,
-    )
+    guns = (WEAPONS[key] for key in reversed(inventory.weapons))
+    return next((gun.key for gun in guns if gun.hitscan and loaded(gun, inventory)), "")
 
 
-def _on_menu(commands: tuple[str, ...], offered: set[str], model: Model) -> Iterator[str]:
-    """A menu without the full view's commands, such as the paper's, gets the nearest that it has."""
+def _on_menu(commands: tuple[str, ...], offered: set[str]) -> Iterator[str]:
+    """A menu that lacks a command, as the paper's does, gets the nearest that it has."""
     for command in commands:
         if command in offered:
             yield command

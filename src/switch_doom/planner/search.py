@@ -111,9 +111,9 @@ def acts_at_hand(prospect: Prospect) -> Iterator[tuple[Act, int]]:
     for mechanism in prospect.lasting():
         yield mechanism, prospect.spot_node(mechanism.index)
     for key in prospect.model.keys:
-        if ITEMS[key.name].key not in prospect.state.keys:
-            if (node := prospect.pickup_node(key)) is not None:
-                yield key, node
+        wanted = ITEMS[key.name].key not in prospect.state.keys
+        if wanted and (node := prospect.pickup_node(key)) is not None:
+            yield key, node
 
 
 def after(prospect: Prospect, act: Act, node: int) -> State:
