@@ -29,7 +29,7 @@ def command(
         Path | None, typer.Option(help="Where those games go. [default: runs/PRACTICE]")
     ] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Games at once.")] = None,
-    epochs: Annotated[float, typer.Option(min=0, max=1000, help="Passes over the lessons.")] = 12,
+    epochs: Annotated[float, typer.Option(min=0, max=1000, help="Passes over the lessons.")] = 20,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace the weights' file.")] = False,
 ) -> None:
