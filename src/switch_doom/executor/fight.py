@@ -2,8 +2,9 @@
 
 import math
 
-from switch_doom.executor.footwork import Footwork, escape
+from switch_doom.executor.footwork import Footwork
 from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError, glance
+from switch_doom.executor.refuge import cover, escape
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import under_threat
 from switch_doom.perception.world import World
@@ -19,7 +20,7 @@ READY_TICS = 14
 FRUITLESS_TICS = 3 * TICS_PER_SECOND
 CHASED_RANGE = 150
 RETREAT_TICS = 2 * TICS_PER_SECOND
-SAFE_FROM_BLAST = BLAST_RADIUS + 24
+SAFE_FROM_BLAST = BLAST_RADIUS + 40
 
 
 def shoot(world: World, target_id: int) -> Course:
@@ -47,10 +48,17 @@ def shoot(world: World, target_id: int) -> Course:
         attack = _should_fire(world, target, weapon, fired_tic)
         fired_tic = world.tic if attack else fired_tic
         aim = world.body.bearing(*_aim_point(world, target, weapon))
-        blink_tics = (
-            1 if world.tic == world.glanced_tic or not world.visible(target) else FIGHT_BLINK_TICS
-        )
-        yield Intent(velocity, aim, aim=True, attack=attack, blink_tics=blink_tics)
+        yield Intent(velocity, aim, True, attack, blink_tics=_blink_tics(world, target, weapon))
+
+
+def _blink_tics(world: World, target: Thing, weapon: Weapon) -> int:
+    """A bump that goes unnoticed for a tic spoils the aim, so a shot on the move needs a look."""
+    if world.tic == world.glanced_tic:
+        return 1
+    if _reloading(world, weapon):
+        return 4
+    near = world.body.distance(target.x, target.y) < 500
+    return 2 if near and world.body.speed > 3 else FIGHT_BLINK_TICS
 
 
 def _reloading(world: World, weapon: Weapon) -> bool:
@@ -119,6 +127,8 @@ def _stance(world: World, target: Thing, weapon: Weapon) -> Point:
     ]
     if any(world.body.distance(t.x, t.y) < CHASED_RANGE + t.radius for t in chasers):
         footwork.prefer(escape(world, chasers), 14)
+    elif (way := cover(world, target, _reloading(world, weapon))) is not None:
+        footwork.prefer(way, 16)
     elif _under_missiles(world):
         footwork.circle(target)
     else:
@@ -138,11 +148,11 @@ def _under_missiles(world: World) -> bool:
 
 def _range_for(target: Thing, weapon: Weapon) -> tuple[float, float]:
     if target.name == BARREL:
-        return max(SAFE_FROM_BLAST + 40, weapon.safe_range), 400
+        return max(SAFE_FROM_BLAST + 70, weapon.safe_range), 450
     if weapon.ammo is None:
         return 0, target.radius + 30
     sure = weapon.sure_range * target.radius / 20
-    furthest = AUTOAIM_RANGE - 100 if weapon.key in AIMED_PERIODS else min(sure * 1.3, 800)
+    furthest = AUTOAIM_RANGE - 100 if weapon.key in AIMED_PERIODS else min(sure * 2, 800)
     missile = MONSTERS[target.name].attack is Attack.MISSILE
     return max(weapon.safe_range * 1.3, min(260, sure) if missile else 0), furthest
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from switch_doom.executor.intent import towards
 from switch_doom.level.network import can_move
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
@@ -23,7 +22,6 @@ SIGHT_WORTH = 7.0
 CIRCLING_WORTH = 6.0
 EXPOSURE_COSTS = {Attack.HITSCAN: 0.4, Attack.MISSILE: 0.15, Attack.MELEE: 0}
 MOST_SHOOTERS = 4
-ESCAPE_RANGE = 600
 
 
 class Footwork:
@@ -124,28 +122,6 @@ class Footwork:
     def best(self) -> Point:
         way = _WAYS[self.costs.argmin()] * RUN_SPEED
         return float(way.real), float(way.imag)
-
-
-def escape(world: World, monsters: list[Thing]) -> Point:
-    """The way to run: to ground that is far from the monsters, by a route that passes none."""
-    level, routes = world.level, world.routes
-    near = np.flatnonzero(world.reach().distance < ESCAPE_RANGE)
-    near = near[routes.components[near] == routes.components[world.patch]]
-    at = level.patches.at[near] @ (1, 1j)
-    gaps = abs(at[:, None] - [complex(t.x, t.y) for t in monsters]) - [t.radius for t in monsters]
-    tolls = np.full(len(level.patches), np.inf)
-    tolls[near] = 1 + 25 * ((1 - gaps / 70).clip(0) ** 2).sum(axis=1)
-    links = level.network.links
-    costs = np.where(routes.open & (links.jump < 0), links.cost * tolls[links.end], np.inf)
-    reach = level.network.search(costs, [world.patch])
-    # Ground that the player knows from close by is less likely to hide more monsters.
-    merit = (
-        gaps.min(axis=1).clip(max=350) - 0.15 * reach.distance[near] + 400 * level.roominess[near]
-    )
-    merit -= 40 * world.memory.sight.obscurity[near]
-    way = level.patches.at[reach.path(int(near[merit.argmax()]))].tolist()
-    x, y = next((point for point in way[1:] if world.body.distance(*point) > 56), way[-1])
-    return towards(world.body, x, y, RUN_SPEED)
 
 
 def incoming(world: World) -> list[Thing]:

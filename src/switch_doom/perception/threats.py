@@ -3,7 +3,7 @@
 from switch_doom.facts import Inventory
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
-from switch_doom.tactics import THREAT_RANGES, damage_in_hand, firepower, loaded
+from switch_doom.tactics import RUNNING_RANGES, THREAT_RANGES, damage_in_hand, firepower, loaded
 from switch_doom.things import BARREL, MONSTERS, WEAPONS, Attack, Monster
 from switch_doom.units import TICS_PER_SECOND
 
@@ -49,8 +49,10 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     cornered = distance < thing.radius + 60 and world.body.speed < 3
     if cornered or thing.name in world.level.bosses:
         return in_hand > 0
+    # After each death the player changes its style, between standing to fight and running past.
+    ranges = RUNNING_RANGES if len(world.memory.deaths) % 2 else THREAT_RANGES
     # A fight that has begun is not dropped as soon as the player has backed off.
-    reach = THREAT_RANGES[monster.attack] * (1.5 if thing.wounds else 1) + thing.radius
+    reach = ranges[monster.attack] * (1.5 if thing.wounds else 1) + thing.radius
     if distance > reach or (
         monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100
     ):

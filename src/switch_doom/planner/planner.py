@@ -28,6 +28,7 @@ TOUR_PLACES, TOUR_COST = 4, 1500
 # A command's failures are held against it for this long.
 GRUDGE_S = 120
 KEY_TRIES = 4
+LEG_COMMANDS = 4
 LONGEST_HOLD_S = 8
 
 
@@ -106,8 +107,17 @@ def _thought(model: Model, state: State, situation: Situation) -> Thought:
     if situation.single_command:
         plan = Plan(commands[:1], hold_s=LONGEST_HOLD_S)
     else:
+        commands = _first_leg(commands) if model.known.monsters_met else commands
         plan = Plan(commands, _gun_for_switches(model, commands))
     return Thought(narrate(model, state.commands), plan, MODEL)
+
+
+def _first_leg(commands: tuple[str, ...]) -> tuple[str, ...]:
+    """Fights use up supplies, so a long plan stops at an item, to take stock again."""
+    for index, command in enumerate(commands[:-2]):
+        if index >= LEG_COMMANDS and command.startswith("collect"):
+            return commands[: index + 1]
+    return commands
 
 
 def _gun_for_switches(model: Model, commands: tuple[str, ...]) -> str:

@@ -59,7 +59,8 @@ def test_an_item_beside_the_route_is_left_unless_it_is_asked_for(tmp_path):
 def test_the_player_runs_at_full_speed(tmp_path):
     wad = draw(tmp_path, ["S" + "." * 30 + "X"])
     summary = play(tmp_path, "always:exit", "none", wad=wad).summary
-    assert 31 * 128 / summary.tics > 15
+    short = play(tmp_path, "always:exit", "none", wad=draw(tmp_path, ["S.X"])).summary
+    assert 29 * 128 / (summary.tics - short.tics) > 16
 
 
 def test_fireballs_are_dodged(tmp_path):

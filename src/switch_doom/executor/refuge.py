@@ -1,0 +1,79 @@
+"""Places to run to in a fight: away from claws, and out of the sight of guns."""
+
+import numpy as np
+
+from switch_doom.executor.intent import towards
+from switch_doom.level.network import Reach
+from switch_doom.perception.things import Thing
+from switch_doom.perception.threats import as_monster
+from switch_doom.perception.world import World
+from switch_doom.things import Attack
+from switch_doom.units import RUN_SPEED, Ints, Point
+
+ESCAPE_RANGE, COVER_RANGE = 600, 330
+# Health a second at risk, from which it pays to break off and meet the shooters one by one.
+WORTH_HIDING = 5.0
+MOST_SHOOTERS = 5
+
+
+def escape(world: World, monsters: list[Thing]) -> Point:
+    """The way to run: to ground that is far from the monsters, by a route that passes none."""
+    level, routes = world.level, world.routes
+    near = _within(world, ESCAPE_RANGE)
+    at = level.patches.at[near] @ (1, 1j)
+    gaps = abs(at[:, None] - [complex(t.x, t.y) for t in monsters]) - [t.radius for t in monsters]
+    tolls = np.full(len(level.patches), np.inf)
+    tolls[near] = 1 + 25 * ((1 - gaps / 70).clip(0) ** 2).sum(axis=1)
+    links = level.network.links
+    costs = np.where(routes.open & (links.jump < 0), links.cost * tolls[links.end], np.inf)
+    reach = level.network.search(costs, [world.patch])
+    # Ground that the player knows from close by is less likely to hide more monsters.
+    merit = (
+        gaps.min(axis=1).clip(max=350) - 0.15 * reach.distance[near] + 400 * level.roominess[near]
+    )
+    merit -= 40 * world.memory.sight.obscurity[near]
+    return _way_to(world, reach, int(near[merit.argmax()]))
+
+
+def cover(world: World, target: Thing, reloading: bool) -> Point | None:
+    """The way to where fewer guns can see the player, if that is worth the run."""
+    dangers = {
+        thing: _danger(world, thing)
+        for thing in world.things.targets.values()
+        if world.tic - thing.seen_tic < 60
+        and (reloading or thing is not target or thing.name == "Archvile")
+    }
+    shooters = sorted(filter(dangers.get, dangers), key=dangers.__getitem__)[-MOST_SHOOTERS:]
+    weights = np.array([dangers[thing] for thing in shooters])
+    if weights.sum() < WORTH_HIDING:
+        return None
+    level, near = world.level, _within(world, COVER_RANGE)
+    near = near[level.patches.size[near] > 8]
+    spots = np.vstack([level.patches.at[near], world.body.at])[:, None]
+    places = np.array([(thing.x, thing.y) for thing in shooters])
+    exposure = world.memory.sight.clear(spots, world.body.z, places, world.outlook.live) @ weights
+    if exposure[-1] < WORTH_HIDING or not len(near):
+        return None
+    costs = exposure[:-1] / exposure[-1] + 0.6 * world.reach().distance[near] / COVER_RANGE
+    costs += 0.2 * world.memory.sight.obscurity[near]
+    return _way_to(world, world.reach(), int(near[costs.argmin()])) if costs.min() < 0.8 else None
+
+
+def _danger(world: World, thing: Thing) -> float:
+    monster = as_monster(thing)
+    if thing.name == "Archvile":
+        return 2 * monster.danger * (world.tic - world.things.flames_tic < 20)
+    nearness = min(1, 500 / (world.body.distance(thing.x, thing.y) + 1))
+    return monster.danger * nearness * (monster.attack is Attack.HITSCAN)
+
+
+def _within(world: World, distance: float) -> Ints:
+    """The patches this near by the route, from which there is a way back."""
+    near, components = np.flatnonzero(world.reach().distance < distance), world.routes.components
+    return near[np.flatnonzero(components[near] == components[world.patch])]
+
+
+def _way_to(world: World, reach: Reach, patch: int) -> Point:
+    way = world.level.patches.at[reach.path(patch)].tolist()
+    x, y = next((point for point in way[1:] if world.body.distance(*point) > 56), way[-1])
+    return towards(world.body, x, y, RUN_SPEED)
