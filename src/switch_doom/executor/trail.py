@@ -146,8 +146,8 @@ def _body_tolls(world: World, cells: Ints) -> Floats:
         x, y = world.level.grid.centres(cells).T
         for thing in bodies:
             gap = np.maximum(abs(x - thing.x), abs(y - thing.y)) - thing.radius - PLAYER_RADIUS
-            berth = CELL if thing.name == BARREL else 5 * CELL
-            tolls += BODY_COST * (gap < 0) + 2 * (gap < berth)
+            berth = CELL if thing.name == BARREL else 6 * CELL
+            tolls += BODY_COST * (gap < 0) + 8 * (gap < berth / 3) + 2 * (gap < berth)
     return tolls
 
 

@@ -23,6 +23,8 @@ OVERLAP_CELLS = 12
 GATE_CELLS = 12
 STUCK_TICS = 20
 STRAY_UNITS = 48
+BLOCKER_RANGE = 260
+IN_THE_WAY_TICS = 3 * TICS_PER_SECOND
 MOST_MISHAPS = 8
 NO_ROUTE = "no open route leads there"
 
@@ -107,6 +109,7 @@ def _follow(
     """Run along a trail. Returns None at its end, "" to have it laid anew, or else a mishap."""
     index, last, laid_tic, advanced_tic = 0, len(trail.points) - 1, world.tic, world.tic
     routes, teleports, shut = world.routes, world.teleports, _first_shut_gate(world, trail, 0)
+    _note_blockers(world, trail)
     while True:
         yield _stride(world, trail, index, shut, near_end=not spare and last - index < 6)
         body = world.body
@@ -190,17 +193,26 @@ def _fell(world: World, trail: Trail, index: int) -> bool:
 
 def _body_ahead(world: World, trail: Trail, index: int) -> bool:
     return any(
-        max(abs(thing.x - x), abs(thing.y - y)) < thing.radius + PLAYER_RADIUS
-        for thing in bodies_near(world, 160)
-        for x, y in trail.points[index + 1 : index + 16 : 2]
+        max(abs(thing.x - x), abs(thing.y - y))
+        < thing.radius + PLAYER_RADIUS + CELL * (thing.name != BARREL)
+        for thing in bodies_near(world, 200)
+        for x, y in trail.points[index + 1 : index + 24 : 2]
     )
+
+
+def _note_blockers(world: World, trail: Trail) -> None:
+    """A fresh trail keeps clear of bodies where it can, so those that it still meets bar the way."""
+    for thing in bodies_near(world, BLOCKER_RANGE):
+        reach = thing.radius + PLAYER_RADIUS + (-CELL / 2 if thing.name == BARREL else CELL)
+        if any(max(abs(thing.x - x), abs(thing.y - y)) < reach for x, y in trail.points[2:32]):
+            thing.in_the_way_until = world.tic + IN_THE_WAY_TICS
 
 
 def _barred(world: World) -> str:
     """Note the bodies that the player is pressed against."""
     bodies = bodies_near(world, 3 * PLAYER_RADIUS)
     for thing in bodies:
-        thing.in_the_way_until = world.tic + 3 * TICS_PER_SECOND
+        thing.in_the_way_until = world.tic + IN_THE_WAY_TICS
     return f"{bodies[0].name} #{bodies[0].id} is in the way" if bodies else ""
 
 

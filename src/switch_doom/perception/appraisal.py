@@ -36,6 +36,7 @@ ERRAND_SHARE = 0.6
 ERRAND_RANGE = 24 * UNITS_PER_METRE
 # A thinker that takes longer than this is not waited for.
 PAUSE_TICS = 45
+SETTLING_TICS = 110
 SCARCE_BULLETS = 80
 USUAL_FIGHT = MONSTERS["ChaingunGuy"], 400.0
 
@@ -50,7 +51,7 @@ def appraise(world: World, *, everything: bool = False) -> Facts:
             for t, pressing in enemies
         ),
         _supplies(world, np.inf if everything else SUPPLY_RANGE),
-        _guns(world, enemies[0][0] if enemies and enemies[0][1] else None),
+        _guns(world, enemies[0][0] if enemies else None),
         _devices(world, everything),
         found[0] if found else None,
         metres(door[1]) if door else None,
@@ -92,6 +93,9 @@ def _guns(world: World, target: Thing | None) -> tuple[Gun, ...]:
     inventory, (monster, distance) = world.inventory, USUAL_FIGHT
     if target:
         monster, distance = as_monster(target), world.body.distance(target.x, target.y)
+    settling = world.tic - world.drew_tic < SETTLING_TICS and loaded(
+        WEAPONS[inventory.held], inventory
+    )
     guns = []
     for weapon in map(WEAPONS.__getitem__, inventory.weapons):
         ready = loaded(weapon, inventory)
@@ -101,6 +105,8 @@ def _guns(world: World, target: Thing | None) -> tuple[Gun, ...]:
         # The last bullets are kept for monsters that have to be killed from afar.
         if weapon.ammo is Ammo.BULLETS and inventory.rounds(Ammo.BULLETS) < SCARCE_BULLETS:
             power *= 1 if monster.attack is Attack.HITSCAN else 0.45
+        # Changing again so soon would leave no time for firing.
+        power *= 0.3 if settling and weapon.key != inventory.held else 1
         # Fists mean standing within reach of claws.
         power *= 0.2 if weapon.ammo is None else 1
         guns.append(Gun(weapon.key, inventory.rounds(weapon.ammo), ready, round(power)))

@@ -43,19 +43,22 @@ def urgency(world: World, thing: Thing) -> float:
 def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     monster, in_hand = as_monster(thing), damage_in_hand(world.inventory)
     if world.tic < thing.in_the_way_until:
-        return thing.name != BARREL or in_hand > 0
+        return in_hand > 0 or (thing.name != BARREL and distance < 100)
     if thing.name == BARREL or world.tic - thing.seen_tic > FRESH_TICS:
         return False
     cornered = distance < thing.radius + 60 and world.body.speed < 3
     if cornered or thing.name in world.level.bosses:
         return in_hand > 0
+    # A fight that has begun is not dropped as soon as the player has backed off.
+    if (
+        world.tic - thing.attacked_tic < FRESH_TICS
+        and distance < THREAT_RANGES[monster.attack] * 1.4
+    ):
+        return in_hand > monster.health - thing.wounds
     # After each death the player changes its style, between standing to fight and running past.
     ranges = RUNNING_RANGES if len(world.memory.deaths) % 2 else THREAT_RANGES
-    # A fight that has begun is not dropped as soon as the player has backed off.
-    reach = ranges[monster.attack] * (1.5 if thing.wounds else 1) + thing.radius
-    if distance > reach or (
-        monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100
-    ):
+    aloof = monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100
+    if aloof or distance > ranges[monster.attack] + thing.radius:
         return False
     # What can be outrun is left alone when ammunition is short, or the fight would be long.
     health, hitscan = monster.health - thing.wounds, monster.attack is Attack.HITSCAN

@@ -63,8 +63,8 @@ class World:
         self.hit_tic, self.hit_bearing = -1000, 0.0
         # Hits before this tic have been turned to already.
         self.answered_tic = 0
-        # When the player last fired, and last finished a glance around.
-        self.fired_tic = self.glanced_tic = -100
+        # When the player last fired, last drew a weapon, and last finished a glance around.
+        self.fired_tic = self.drew_tic = self.glanced_tic = -1000
         # When the last plan ended.
         self.planless_tic = 0
         # When each walk-over line was last crossed.
@@ -181,6 +181,8 @@ class World:
         """An item that was touched but not taken is known again as soon as it is seen."""
         before = self.inventory
         self.inventory = read_inventory(look, before, [item.name for item in touched])
+        if self.inventory.held != before.held:
+            self.drew_tic = self.tic
         if sum(self.inventory.ammo) < sum(before.ammo):
             self.fired_tic = self.tic
         for item in touched:
