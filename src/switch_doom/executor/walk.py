@@ -201,7 +201,7 @@ def _body_ahead(world: World, trail: Trail, index: int) -> bool:
 
 
 def _note_blockers(world: World, trail: Trail) -> None:
-    """A fresh trail keeps clear of bodies where it can, so those that it still meets bar the way."""
+    """A fresh trail keeps clear of bodies where it can, so those that it meets bar the way."""
     for thing in bodies_near(world, BLOCKER_RANGE):
         reach = thing.radius + PLAYER_RADIUS + (-CELL / 2 if thing.name == BARREL else CELL)
         if any(max(abs(thing.x - x), abs(thing.y - y)) < reach for x, y in trail.points[2:32]):

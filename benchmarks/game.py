@@ -1,0 +1,124 @@
+"""The game's own speed: the fast clock against a bare engine, reaction time, and start-up.
+
+python benchmarks/game.py [SEED]
+"""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import msgspec
+import vizdoom
+
+from switch_doom.engine.buttons import Buttons
+from switch_doom.engine.process import Fate, Process, Setup
+from switch_doom.game.life import Life
+from switch_doom.game.local import play_locally
+from switch_doom.game.run_folder import INPUTS_FILE
+from switch_doom.game.settings import Clock, GameSettings
+from switch_doom.game.summary import Summary
+from switch_doom.level.wad import find_wad
+from switch_doom.perception.threats import under_threat
+from switch_doom.roster import open_actor, open_thinker
+from switch_doom.units import TICS_PER_SECOND
+
+SMALL, LARGEST = "MAP01", "MAP12"
+SECONDS = 120
+_runs = count()
+
+
+def play(folder: Path, settings: GameSettings) -> tuple[Summary, Path]:
+    run = folder / str(next(_runs))
+    return play_locally(settings, open_actor("oracle"), open_thinker("planner"), run), run
+
+
+def equip_bare(doom: vizdoom.DoomGame) -> None:
+    doom.set_screen_resolution(vizdoom.ScreenResolution.RES_320X240)
+    doom.set_labels_buffer_enabled(True)
+    doom.set_objects_info_enabled(True)
+    doom.set_sectors_info_enabled(True)
+
+
+def bare_speed(settings: GameSettings, run: Path) -> float:
+    """The run's first life again, in an engine whose state is read on every tic. Start-up is free."""
+    setup = Setup(find_wad(settings.wad), None, settings.map, settings.skill, settings.monsters)
+    with closing(Process(setup, settings.seed, equip_bare)) as engine:
+        engine.await_start()
+        started, tics = time.perf_counter(), 0
+        for line in (run / INPUTS_FILE).read_bytes().splitlines()[1:]:
+            if engine.fate():
+                break
+            engine.doom.get_state()
+            engine.advance(msgspec.json.decode(line), look=True)
+            tics += 1
+        return tics / TICS_PER_SECOND / (time.perf_counter() - started)
+
+
+def reactions(folder: Path, settings: GameSettings) -> Iterator[float]:
+    """Milliseconds from the look that shows a monster to be fought to the first tic aimed at one.
+
+    It came on screen at some tic since the look before, so half of that gap is added.
+    """
+    log: list[tuple[bool, bool, int]] = []
+    play_tic = Life.play_tic
+
+    def watched(life: Life) -> tuple[Buttons, Fate | None]:
+        world, executor = life.world, life.control.executor
+        aiming = executor.command.startswith("shoot") and executor.intent.aim
+        log.append((under_threat(world), aiming, world.looked_tic))
+        return play_tic(life)
+
+    with patch.object(Life, "play_tic", watched):
+        play(folder, settings)
+    for tic in range(1, len(log)):
+        (threat, _, looked), (before, aimed, looked_before) = log[tic], log[tic - 1]
+        if threat and not before and not aimed and looked > looked_before:
+            waits = [wait for wait, (_, aiming, _) in enumerate(log[tic : tic + 35]) if aiming]
+            yield from ((wait + (looked - looked_before - 1) / 2) * 1000 / 35 for wait in waits[:1])
+
+
+def seconds_until(command: list[str], marker: Path | None = None) -> float:
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "switch_cli", *command], stdout=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None and not (marker and marker.exists() and marker.stat().st_size):
+            time.sleep(0.002)
+        return time.perf_counter() - started
+
+
+def main(seed: int = 7) -> None:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name in (SMALL, LARGEST):
+            settings = GameSettings(map=name, seed=seed, seconds=SECONDS, clock=Clock.FAST)
+            game, run = play(folder, settings)
+            ours, bare = game.game_seconds / game.wall_seconds, bare_speed(settings, run)
+            print(
+                f"fast clock, {name}: {ours:.1f} times real time; bare engine {bare:.1f}; ratio {ours / bare:.2f}"
+            )
+        settings = GameSettings(map="MAP03", seed=seed, seconds=SECONDS, clock=Clock.FAST)
+        times = [
+            list(reactions(folder, replace(settings, preset=name))) for name in ("default", "paper")
+        ]
+        ours, paper = map(statistics.mean, times)
+        print(
+            f"reaction, mean of {len(times[0])} and {len(times[1])}: {ours:.0f} ms; "
+            f"paper preset {paper:.0f} ms; ratio {ours / paper:.2f}"
+        )
+        print(f"--help: {seconds_until(['--help']):.2f} s")
+        first = folder / "first"
+        took = seconds_until(["play", "--seconds=1", f"--out={first}"], first / INPUTS_FILE)
+        print(f"play, to its first step: {took:.2f} s")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

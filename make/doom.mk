@@ -1,0 +1,14 @@
+.PHONY: freedoom map01 weak-actor bench-game
+
+# A script that replays a run's buttons in a stock engine, and exits with 0 if they leave the level.
+REFEREE ?= $(wildcard ../shared/tools/referee.py)
+
+# Both go on where they stopped. After a change to the agent, remove their folders in runs/ first.
+freedoom map01: dev
+	$(BIN)/system-switch experiment experiments/$@.toml $(if $(REFEREE),--referee $(REFEREE)) $(ARGS)
+
+weak-actor: dev
+	PYTHONPATH=tests $(BIN)/python benchmarks/weak_actor.py 20 $(REFEREE)
+
+bench-game: dev
+	$(BIN)/python benchmarks/game.py $(ARGS)
