@@ -260,7 +260,7 @@ services:
     profiles: [cli]
     image: ${SWITCH_IMAGE:-system-switch:0.1.0}-cli
     restart: "no"
-    user: 1000:1000
+    user: "1000:1000"
     working_dir: /checkout
     environment:
       <<: [*caller, *hosts]

@@ -10,7 +10,7 @@ import typer
 from switch_cli import commands
 from system_switch.errors import InputError, ModelError
 
-BAD_INPUT = 2
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def build_app(arguments: list[str]) -> typer.Typer:
@@ -39,5 +39,7 @@ def main() -> None:
     except (InputError, ModelError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     except ModuleNotFoundError as error:
         sys.exit(f"error: {error}. `make play` installs only what playing needs: run `make dev`.")
