@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs real model servers and two small models into the folder given, once: about 3 GB.
+# Installs real model servers and two small models into the folder given, once: about 3.5 GB.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1"

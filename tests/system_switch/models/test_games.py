@@ -67,6 +67,14 @@ def test_the_oracle_gets_its_facts_as_soon_as_it_takes_over_from_a_model(hosts):
     assert [swap.model.name for swap in records(run, Swap)] == ["oracle"]
 
 
+def test_a_model_that_takes_the_planners_first_plan_each_time_reaches_the_exit(hosts):
+    thinker = hosts.thinker(f"{hosts.server(reasoning_tokens=0).url}+planner")
+    thinker.ready()
+    settings = replace(QUIET, seconds=120)
+    summary = play_locally(settings, hosts.actor("always:wait"), thinker, hosts.folder / "run")
+    assert (summary.exited, summary.thinkers) == (True, ("fake+planner",))
+
+
 def test_a_server_that_is_wrong_from_the_start_is_reported_before_the_game(hosts):
     run = hosts.folder / "run"
     result = switch("play", "--thinker", hosts.server(vision=False).url, "--out", run)
