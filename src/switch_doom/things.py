@@ -140,6 +140,11 @@ class Item:
     weapon: str = ""
     key: Key | None = None
 
+    @property
+    def precious(self) -> bool:
+        """Whether it is worth reaching for over a ledge, which may not work."""
+        return self.category in (Category.KEY, Category.WEAPON) or self.amount >= 100
+
 
 def _ammo(ammo: Ammo, amount: int) -> Item:
     return Item(Category.AMMO, amount, AMMO_LIMITS[ammo], ammo)

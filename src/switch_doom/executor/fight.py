@@ -2,7 +2,7 @@
 
 import math
 
-from switch_doom.executor.footwork import Footwork
+from switch_doom.executor.footwork import Footwork, evade
 from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError, glance
 from switch_doom.executor.refuge import cover, escape
 from switch_doom.perception.things import Thing
@@ -18,7 +18,7 @@ LOST_TICS = 12
 READY_TICS = 14
 # With no damage done for this long, the target is taken to be out of reach for a while.
 FRUITLESS_TICS = 3 * TICS_PER_SECOND
-CHASED_RANGE = 150
+CHASED_RANGE = 120
 RETREAT_TICS = 2 * TICS_PER_SECOND
 SAFE_FROM_BLAST = BLAST_RADIUS + 40
 
@@ -66,11 +66,11 @@ def _reloading(world: World, weapon: Weapon) -> bool:
 
 
 def _time_to_glance(world: World, weapon: Weapon) -> bool:
-    """A slow weapon's reloading is free time; otherwise only a hit turns the player's head."""
+    """A slow weapon's reloading is free time; with a fast one a glance costs a shot."""
     since = world.tic - world.glanced_tic
     if world.hit_tic > world.glanced_tic and since > 15:
         return _reloading(world, weapon) or weapon.period_tics < 20
-    return _reloading(world, weapon) and since > 50
+    return since > 50 if _reloading(world, weapon) else since > 70 and weapon.period_tics < 20
 
 
 def _aim_point(world: World, target: Thing, weapon: Weapon) -> Point:
@@ -115,19 +115,19 @@ def _would_hurt_self(world: World, target: Thing, weapon: Weapon) -> bool:
 
 def _stance(world: World, target: Thing, weapon: Weapon) -> Point:
     """Keep the target in sight and in range, and out of the way of all else."""
-    footwork = Footwork(world)
-    nearest, furthest = _range_for(target, weapon)
-    distances = footwork.distances(target)
-    footwork.costs += 0.04 * (nearest - distances).clip(0) + 0.02 * (distances - furthest).clip(0)
     others = [t for t in _close_by(world) if weapon.ammo is not None or t is not target]
-    footwork.keep_off(others)
-    footwork.take_cover(target, _reloading(world, weapon))
     chasers = [
         t for t in others if t.name != BARREL and MONSTERS[t.name].attack is not Attack.HITSCAN
     ]
     if any(world.body.distance(t.x, t.y) < CHASED_RANGE + t.radius for t in chasers):
-        footwork.prefer(escape(world, chasers), 14)
-    elif (way := cover(world, target, _reloading(world, weapon))) is not None:
+        return evade(world, escape(world, chasers))
+    footwork = Footwork(world)
+    nearest, furthest = _range_for(target, weapon)
+    distances = footwork.distances(target)
+    footwork.costs += 0.04 * (nearest - distances).clip(0) + 0.02 * (distances - furthest).clip(0)
+    footwork.keep_off(others)
+    footwork.take_cover(target, _reloading(world, weapon))
+    if (way := cover(world, target, _reloading(world, weapon))) is not None:
         footwork.prefer(way, 16)
     elif _under_missiles(world):
         footwork.circle(target)
@@ -171,10 +171,7 @@ def retreat(world: World) -> Course:
             return
         nearest = min(monsters, key=lambda thing: world.body.distance(thing.x, thing.y))
         if world.just_looked or velocity is None:
-            footwork = Footwork(world)
-            footwork.prefer(escape(world, monsters), 14)
-            footwork.keep_off(_close_by(world))
-            velocity = footwork.best()
+            velocity = evade(world, escape(world, monsters))
         yield Intent(
             velocity, world.body.bearing(nearest.x, nearest.y), blink_tics=FIGHT_BLINK_TICS
         )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from switch_doom.executor.intent import towards
+from switch_doom.executor.trail import lay_trail
 from switch_doom.level.network import Reach
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster
@@ -32,7 +33,17 @@ def escape(world: World, monsters: list[Thing]) -> Point:
         gaps.min(axis=1).clip(max=350) - 0.15 * reach.distance[near] + 400 * level.roominess[near]
     )
     merit -= 40 * world.memory.sight.obscurity[near]
-    return _way_to(world, reach, int(near[merit.argmax()]))
+    # Turning back costs speed, and dithering between two refuges is worse than either.
+    heading = (at - complex(*world.body.at)).conj() * complex(world.body.vx, world.body.vy)
+    merit += 0.025 * heading.real.clip(max=3000)
+    refuge = int(near[merit.argmax()])
+    # Between bodies there is little room, so the way is laid cell by cell.
+    route = reach.path(refuge)[:7]
+    trail = lay_trail(world, route, level.patches.heart[route[-1:]], RUN_SPEED, {})
+    if trail is None or len(trail.points) < 3:
+        return _way_to(world, reach, refuge)
+    x, y = trail.points[min(3, len(trail.points) - 1)]
+    return towards(world.body, x, y, RUN_SPEED)
 
 
 def cover(world: World, target: Thing, reloading: bool) -> Point | None:

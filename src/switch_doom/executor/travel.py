@@ -33,8 +33,8 @@ def collect(world: World, item_id: int) -> Course:
 
 def _fetch(world: World, item: Thing) -> Course:
     patches, cells = (
-        world.routes.pickup_patches(item.x, item.y),
-        world.level.cells_around(item.x, item.y),
+        world.routes.pickup_patches(item.x, item.y, item.precious),
+        world.level.cells_around(item.x, item.y, item.precious),
     )
     distances = world.reach().distance[patches]
     patches = patches[distances < distances.min(initial=np.inf) + 100]

@@ -17,7 +17,7 @@ from switch_doom.level.specials import EXIT_SECTOR, HARMFUL, Effect
 from switch_doom.level.spots import SpotFinder
 from switch_doom.level.wad import parse_map
 from switch_doom.things import ITEM_RADIUS, PLAYER_START
-from switch_doom.units import PLAYER_RADIUS, STEP_HEIGHT, Flags, Floats, Ints, Point
+from switch_doom.units import PLAYER_RADIUS, STEP_HEIGHT, Flags, Floats, Ints
 from system_switch.errors import InputError
 
 ZONE_SIZE = 256
@@ -42,7 +42,7 @@ def level_id(wad: bytes) -> str:
 class Level:
     def __init__(self, wad: bytes) -> None:
         """`wad` is a `fair_copy`."""
-        self._around: dict[Point, Ints] = {}
+        self._around: dict[tuple[float, float, bool], Ints] = {}
         self.wad, self.id = wad, level_id(wad)
         self.data = data = parse_map(wad)
         self.grid = Grid.around(data)
@@ -105,17 +105,19 @@ class Level:
     def sector_at(self, x: float, y: float) -> int:
         return int(self.sector_of_cell[self.grid.cell(x, y)])
 
-    def cells_around(self, x: float, y: float) -> Ints:
-        """From where the player can touch an item at a point, if need be by leaning on a ledge."""
-        cells = self.grid.box(x, y, PLAYER_RADIUS + ITEM_RADIUS + CELL / 2)
+    def cells_around(self, x: float, y: float, lean: bool) -> Ints:
+        """From where the player touches an item. Pushing against a ledge adds a little."""
+        cells = self.grid.box(x, y, PLAYER_RADIUS + ITEM_RADIUS + (CELL / 2 if lean else -1))
         return cells[self.patches.of_cell[cells] >= 0]
 
-    def patches_around(self, x: float, y: float) -> Ints:
-        if (x, y) not in self._around:
+    def patches_around(self, x: float, y: float, lean: bool) -> Ints:
+        if (x, y, lean) not in self._around:
             if len(self._around) > MOST_REMEMBERED_PLACES:
                 self._around.clear()
-            self._around[x, y] = np.unique(self.patches.of_cell[self.cells_around(x, y)])
-        return self._around[x, y]
+            self._around[x, y, lean] = np.unique(
+                self.patches.of_cell[self.cells_around(x, y, lean)]
+            )
+        return self._around[x, y, lean]
 
     @staticmethod
     def within_reach(item: Heights, player: Heights) -> Flags:

@@ -127,6 +127,8 @@ class Network:
 
     @staticmethod
     def _dijkstra(graph: csr_array, sources: Ints | list[int], limit: float) -> Reach:
+        if not len(sources):
+            return Reach(np.full(graph.shape[0], np.inf), np.full(graph.shape[0], -1))
         distance, previous, _ = dijkstra(
             graph, indices=sources, return_predecessors=True, min_only=True, limit=limit
         )

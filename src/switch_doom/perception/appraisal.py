@@ -64,6 +64,7 @@ def appraise(world: World, *, everything: bool = False) -> Facts:
 
 def _supplies(world: World, within: float) -> tuple[Supply, ...]:
     supplies, body = [], world.body
+    share = ERRAND_SHARE / 2 if world.nearly_out() else ERRAND_SHARE
     for item in world.things.items.values():
         kind, straight = ITEMS[item.name], body.distance(item.x, item.y)
         if (straight > within and not kind.key) or not can_take(kind, world.inventory):
@@ -71,7 +72,7 @@ def _supplies(world: World, within: float) -> tuple[Supply, ...]:
         route, safe = route_to(world, item)
         repays = worth(kind, world.inventory, world.things.monsters_met)
         safe &= world.tic >= item.out_of_reach_until
-        needed = safe and route < (repays if kind.key else min(repays * ERRAND_SHARE, ERRAND_RANGE))
+        needed = safe and route < (repays if kind.key else min(repays * share, ERRAND_RANGE))
         reachable = route < np.inf
         supplies.append(
             Supply(item.id, item.name, metres(route if reachable else straight), reachable, needed)
@@ -81,7 +82,7 @@ def _supplies(world: World, within: float) -> tuple[Supply, ...]:
 
 def route_to(world: World, item: Thing) -> tuple[float, bool]:
     """The length of the open route to an item, and whether there is a way back."""
-    patch = world.reach().nearest(world.routes.pickup_patches(item.x, item.y))
+    patch = world.reach().nearest(world.routes.pickup_patches(item.x, item.y, item.precious))
     if patch is None:
         return np.inf, False
     components = world.routes.components

@@ -44,27 +44,19 @@ def find_obstacle(world: World) -> tuple[Obstacle, int] | None:
     open_exits = level.exit_spots[routes.workable[level.exit_spots]]
     if reach.nearest(np.concatenate([level.spots.patch[open_exits], level.exit_floor])) is not None:
         return None
-    if len(level.exit_patches) and np.isfinite(routes.towards_exit.distance[world.patch]):
-        way = routes.towards_exit.path(world.patch)[::-1]
-        for start, end in pairwise(way):
-            if not np.isfinite(reach.distance[end]):
-                obstacle = _obstacle_between(world, start, end)
-                plain = obstacle.barrier is Barrier.DOOR and _only_doors(world, way)
-                return replace(obstacle, only_doors=plain), start
-        return Obstacle(Barrier.FLOOR, metres(reach.distance[way[-1]])), way[-1]
-    return Obstacle(Barrier.UNKNOWN), world.patch
-
-
-def _only_doors(world: World, way: list[int]) -> bool:
-    """Whether a way would be open if every door that the player can open by hand were."""
-    level = world.level
-    doors = (m for m in level.mechanisms if m.kind == "door" and not lock_of(world, m))
-    opened = world.routes.sectors.widened(
-        move for m in doors for move in level.possible_moves[m.index]
-    )
-    network = level.network
-    allowed = network.open(level.patches.footing.under(opened)) & (network.links.spot < 0)
-    return bool(network.reachable(allowed, way[0])[way[-1]])
+    by_doors = routes.through_doors(world.inventory.keys)
+    only_doors = bool(np.isfinite(by_doors.distance[world.patch]))
+    ways = by_doors if only_doors else routes.towards_exit
+    if not np.isfinite(ways.distance[world.patch]):
+        return Obstacle(Barrier.UNKNOWN), world.patch
+    way = ways.path(world.patch)[::-1]
+    for start, end in pairwise(way):
+        if not np.isfinite(reach.distance[end]):
+            obstacle = _obstacle_between(world, start, end)
+            return replace(
+                obstacle, only_doors=only_doors and obstacle.barrier is Barrier.DOOR
+            ), start
+    return Obstacle(Barrier.FLOOR, metres(reach.distance[way[-1]])), way[-1]
 
 
 def _obstacle_between(world: World, start: int, end: int) -> Obstacle:

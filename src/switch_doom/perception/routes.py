@@ -8,13 +8,14 @@ import numpy as np
 from switch_doom.level.heights import Heights
 from switch_doom.level.level import Level
 from switch_doom.level.network import Reach
+from switch_doom.things import Key
 from switch_doom.units import Flags, Floats, Ints, Point
 
 # Each time that a link stops the player it costs this much more, until it counts as closed.
 SNAG_COST = 600
 SNAG_LIMIT = 4
 # What the route to the exit pays to pass something that a mechanism would have to open.
-OBSTACLE_COST = 400
+OBSTACLE_COST, DOOR_COST = 400, 40
 
 
 def link_costs(level: Level, snags: dict[int, int]) -> Floats:
@@ -35,12 +36,13 @@ class Routes:
         self.open = self._fits & (level.network.links.spot < 0) & np.isfinite(self._any_costs)
         self._costs = np.where(self.open, self._any_costs, np.inf)
         self._last: tuple[int, Reach] | None = None
+        self._through_doors: dict[tuple[Key, ...], Reach] = {}
         self._pickups: dict[Point, Ints] = {}
 
     def inherit(self, earlier: "Routes") -> None:
         """Keep the searches made under other heights that open the same links."""
         if np.array_equal(self._costs, earlier._costs):
-            self._last = earlier._last
+            self._last, self._through_doors = earlier._last, earlier._through_doors
             for name in {"components", "towards_exit"} & vars(earlier).keys():
                 vars(self)[name] = vars(earlier)[name]
 
@@ -49,9 +51,9 @@ class Routes:
             self._last = patch, self._level.network.search(self._costs, [patch])
         return self._last[1]
 
-    def pickup_patches(self, x: float, y: float) -> Ints:
+    def pickup_patches(self, x: float, y: float, lean: bool) -> Ints:
         if (x, y) not in self._pickups:
-            level, patches = self._level, self._level.patches_around(x, y)
+            level, patches = self._level, self._level.patches_around(x, y, lean)
             under = self.sectors.take(np.array([level.sector_at(x, y)]))
             self._pickups[x, y] = patches[level.within_reach(under, self.patches.take(patches))]
         return self._pickups[x, y]
@@ -67,6 +69,24 @@ class Routes:
     @cached_property
     def workable(self) -> Flags:
         return self._level.spots.workable(self.sectors, self.patches)
+
+    def through_doors(self, keys: tuple[Key, ...]) -> Reach:
+        """The best ways to the exit for a player who opens only doors, by hand."""
+        if keys not in self._through_doors:
+            level = self._level
+            doors = (
+                m for m in level.mechanisms if m.kind == "door" and m.special.key in (None, *keys)
+            )
+            opened = self.sectors.widened(
+                move for m in doors for move in level.possible_moves[m.index]
+            )
+            heights = level.patches.footing.under(opened)
+            allowed = level.network.open(heights) & (level.network.links.spot < 0)
+            costs = np.where(allowed, self._any_costs + DOOR_COST * ~self._fits, np.inf)
+            spots = level.spots.take(level.exit_spots)
+            exits = np.union1d(spots.patch[spots.workable(opened, heights)], level.exit_floor)
+            self._through_doors[keys] = level.network.search_back(costs, exits)
+        return self._through_doors[keys]
 
     @cached_property
     def towards_exit(self) -> Reach:

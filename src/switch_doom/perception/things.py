@@ -29,6 +29,10 @@ class Thing:
     attacked_tic: int = -100
 
     @property
+    def precious(self) -> bool:
+        return ITEMS[self.name].precious
+
+    @property
     def radius(self) -> int:
         return MONSTERS[self.name].radius if self.name in MONSTERS else BARREL_RADIUS
 

@@ -28,6 +28,11 @@ def best_firepower(inventory: Inventory, monster: Monster, distance: float) -> f
     return max(firepower(w, monster, distance) for w in weapons if loaded(w, inventory))
 
 
+def in_a_hurry(world: World) -> bool:
+    """The player runs the last stretch. After each death it tries another style: always, never."""
+    return (world.nearly_out(), True, False)[len(world.memory.deaths) % 3]
+
+
 def urgency(world: World, thing: Thing) -> float:
     """The harm that killing it first prevents, for each second that takes; 0 if it can wait."""
     monster, distance = as_monster(thing), world.body.distance(thing.x, thing.y)
@@ -55,8 +60,7 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
         and distance < THREAT_RANGES[monster.attack] * 1.4
     ):
         return in_hand > monster.health - thing.wounds
-    # After each death the player changes its style, between standing to fight and running past.
-    ranges = RUNNING_RANGES if len(world.memory.deaths) % 2 else THREAT_RANGES
+    ranges = RUNNING_RANGES if in_a_hurry(world) else THREAT_RANGES
     aloof = monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100
     if aloof or distance > ranges[monster.attack] + thing.radius:
         return False

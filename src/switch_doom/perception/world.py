@@ -28,6 +28,7 @@ from switch_doom.units import PLAYER_RADIUS, Point
 TOUCH_RANGE = PLAYER_RADIUS + ITEM_RADIUS
 # Further than the player can stray from its reckoned position without a teleporter.
 TELEPORT_LEAP = 110
+HOME_STRETCH = 6000
 SWEEP_UNITS, SWEEP_DEGREES = 72, 30
 _AROUND = sorted(
     ((dx, dy) for dx in range(-2, 3) for dy in range(-2, 3)), key=lambda step: math.hypot(*step)
@@ -93,6 +94,12 @@ class World:
 
     def reach(self) -> Reach:
         return self.routes.reach(self.patch)
+
+    def nearly_out(self) -> bool:
+        """Whether the exit is a short run away, with nothing but doors in between."""
+        return bool(
+            self.routes.through_doors(self.inventory.keys).distance[self.patch] < HOME_STRETCH
+        )
 
     def clear_ahead(self, bearing: float, distance: float) -> bool:
         """Whether a missile fired now would get this far, with room to spare on both sides."""

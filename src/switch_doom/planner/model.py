@@ -165,7 +165,7 @@ class Prospect:
 
     def pickup_node(self, item: KnownItem) -> int | None:
         atlas, level = self.model.atlas, self.model.level
-        nodes = atlas.nodes(level.patches_around(item.x, item.y))
+        nodes = atlas.nodes(level.patches_around(item.x, item.y, ITEMS[item.name].precious))
         under = atlas.sector_in[atlas.layer[nodes], level.sector_at(item.x, item.y)]
         return self.reach.nearest(
             nodes[level.within_reach(self.sectors.take(under), self.heights.take(nodes))]
