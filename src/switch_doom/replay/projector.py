@@ -51,6 +51,8 @@ class Projector:
             doom.set_screen_resolution(RESOLUTIONS[rendered])
             doom.set_screen_format(vizdoom.ScreenFormat.RGB24)
             doom.set_render_hud(True)
+            # Its banner would cover the picture long after the secret was found.
+            doom.add_game_args("+cl_showsecretmessage 0")
             # The record's own, since a later release may press other buttons.
             doom.set_available_buttons([getattr(vizdoom.Button, name) for name in start.buttons])
             for name, value in start.settings.items():

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from PIL import Image, ImageDraw
 
+from switch_doom.engine.process import Fate
 from switch_doom.game.track import End, Mark, Order
 from switch_doom.replay.chart import chart_of
 from switch_doom.replay.projector import Projector
@@ -110,7 +111,7 @@ class Camera:
         while self._ahead and self._ahead[0].tic <= tic:
             if isinstance(entry := self._ahead.popleft(), Mark):
                 self._inset.walk(entry, panels.colour_of(self._step(self._place_at(entry.tic))))
-            else:
+            elif entry.fate == Fate.DEATH:
                 self._inset.begin_life()
         step = self._step(self._place_at(tic))
         report = step.plan if step else None

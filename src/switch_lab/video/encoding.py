@@ -10,8 +10,8 @@ from PIL import Image, ImageColor
 
 from switch_lab.video import look
 
-# Fewer than a GIF's 256 pack much better, and Doom's dark scenes hardly show it.
-GAME_COLOURS = 72
+# Fewer than a GIF's 256 pack better; fewer than this, and dark walls turn blotchy.
+GAME_COLOURS = 160
 
 
 def write_mp4(
@@ -49,7 +49,7 @@ def write_gif(
 
 def _palette(samples: Sequence[Image.Image]) -> Image.Image:
     sheet = Image.fromarray(np.vstack([np.asarray(sample)[::3, ::3] for sample in samples]))
-    found = sheet.quantize(GAME_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=2).getpalette() or []
+    found = sheet.quantize(GAME_COLOURS, Image.Quantize.MAXCOVERAGE).getpalette() or []
     palette = Image.new("P", (1, 1))
     palette.putpalette([*found, *(part for c in look.COLOURS for part in ImageColor.getrgb(c))])
     return palette
