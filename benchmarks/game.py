@@ -48,7 +48,7 @@ def equip_bare(doom: vizdoom.DoomGame) -> None:
 
 
 def bare_speed(settings: GameSettings, run: Path) -> float:
-    """The run's first life again, in an engine whose state is read on every tic. Start-up is free."""
+    """The run's first life again, with the state read on every tic. Start-up is not counted."""
     setup = Setup(find_wad(settings.wad), None, settings.map, settings.skill, settings.monsters)
     with closing(Process(setup, settings.seed, equip_bare)) as engine:
         engine.await_start()
@@ -103,7 +103,8 @@ def main(seed: int = 7) -> None:
             game, run = play(folder, settings)
             ours, bare = game.game_seconds / game.wall_seconds, bare_speed(settings, run)
             print(
-                f"fast clock, {name}: {ours:.1f} times real time; bare engine {bare:.1f}; ratio {ours / bare:.2f}"
+                f"fast clock, {name}: {ours:.1f} times real time; "
+                f"bare engine {bare:.1f}; ratio {ours / bare:.2f}"
             )
         settings = GameSettings(map="MAP03", seed=seed, seconds=SECONDS, clock=Clock.FAST)
         times = [

@@ -25,7 +25,7 @@ from switch_doom.roster import open_thinker
 from system_switch.actor import Model, Reply, Request
 from system_switch.questions import Answer, Question
 
-# The share that base Laya gets right, by the oracle's command; and of its errors, those that collect.
+# What base Laya gets right, by the oracle's command; and the share of its errors that collect.
 RIGHT = {"shoot": 147 / 150, "collect": 40 / 150, "open": 1.0}
 COLLECTING, WEAPONS_RIGHT = 0.83, 0.38
 SURE, UNSURE, THRESHOLD = 0.8, 0.4, 0.65
@@ -93,8 +93,8 @@ def main(seeds: str = "20", referee: str = "") -> None:
             )
             exits += confirmed
             print(
-                f"seed {seed:2}: {game.reason:10} {game.game_seconds:4.0f} s, {game.deaths} deaths, "
-                f"{game.thoughts} thoughts, {game.guided:.0%} guided",
+                f"seed {seed:2}: {game.reason:10} {game.game_seconds:4.0f} s, "
+                f"{game.deaths} deaths, {game.thoughts} thoughts, {game.guided:.0%} guided",
                 flush=True,
             )
     print(f"simulated: MAP01 at skill 3 finished on {exits} of {seeds} seeds")

@@ -141,19 +141,19 @@ class Knowledge:
     high: tuple[float, ...]
     ceiling: tuple[float, ...]
     # Mechanisms whose sectors are away from rest now, and those that cannot be worked again.
-    active: tuple[int, ...]
-    spent: tuple[int, ...]
+    active: tuple[int, ...] = ()
+    spent: tuple[int, ...] = ()
     # For each patch, from 0 (seen from close by) to 3 (never seen).
-    obscurity: bytes
-    items: tuple[KnownItem, ...]
+    obscurity: bytes = b""
+    items: tuple[KnownItem, ...] = ()
     # How often each link has stopped the player, and each mechanism has not responded.
-    snags: tuple[Lesson, ...]
-    duds: tuple[Lesson, ...]
+    snags: tuple[Lesson, ...] = ()
+    duds: tuple[Lesson, ...] = ()
     # How often each mechanism has been worked in this life.
-    uses: tuple[Lesson, ...]
+    uses: tuple[Lesson, ...] = ()
     # The patches where lives ended.
-    deaths: tuple[int, ...]
-    monsters_met: bool
+    deaths: tuple[int, ...] = ()
+    monsters_met: bool = False
 
 
 register_facts(Facts, facts_pb2.Facts)

@@ -37,6 +37,7 @@ ERRAND_RANGE = 24 * UNITS_PER_METRE
 # A thinker that takes longer than this is not waited for.
 PAUSE_TICS = 45
 SETTLING_TICS = 110
+CALM_RANGE = 300
 SCARCE_BULLETS = 80
 USUAL_FIGHT = MONSTERS["ChaingunGuy"], 400.0
 
@@ -57,9 +58,15 @@ def appraise(world: World, *, everything: bool = False) -> Facts:
         metres(door[1]) if door else None,
         shot_from_hiding(world),
         bool(np.isfinite(world.reach().distance[unseen]).any()),
-        world.tic - world.planless_tic < PAUSE_TICS,
+        world.tic - world.planless_tic < PAUSE_TICS and _calm(world, enemies),
         world.on_harmful_floor(),
     )
+
+
+def _calm(world: World, enemies: list[tuple[Thing, bool]]) -> bool:
+    """Whether it is safe to stand still."""
+    near = (world.body.distance(thing.x, thing.y) < CALM_RANGE for thing, _ in enemies)
+    return not world.things.missiles and not any(near)
 
 
 def _supplies(world: World, within: float) -> tuple[Supply, ...]:

@@ -29,8 +29,8 @@ def best_firepower(inventory: Inventory, monster: Monster, distance: float) -> f
 
 
 def in_a_hurry(world: World) -> bool:
-    """The player runs the last stretch. After each death it tries another style: always, never."""
-    return (world.nearly_out(), True, False)[len(world.memory.deaths) % 3]
+    """The player runs the last stretch, but in every other life it fights its way there."""
+    return len(world.memory.deaths) % 2 == 0 and world.nearly_out()
 
 
 def urgency(world: World, thing: Thing) -> float:

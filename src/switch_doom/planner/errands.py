@@ -8,6 +8,7 @@ import numpy as np
 from switch_doom.facts import Inventory, KnownItem
 from switch_doom.level.specials import SECRET_SECTOR
 from switch_doom.perception.sight import UNSEEN
+from switch_doom.planner.depth import depths
 from switch_doom.planner.model import SETBACK_COST, Model, Prospect, State
 from switch_doom.planner.search import hope, solve
 from switch_doom.tactics import with_item, worth
@@ -18,9 +19,11 @@ from switch_doom.units import Floats
 SCRAP_COST, SCRAP_CELLS = 1200, 60
 SECRET_COST = HARM_COST = 2500
 ONE_WAY_COST = 4000
-SEEN_COST = 12_000
+SEEN_COST = 20_000
 # A switch usually leads on, so one is pressed in preference to ground this much nearer.
-SWITCH_BONUS = 400
+SWITCH_BONUS = 700
+# For each step by which ground is less deep in the level than the deepest within reach.
+SHALLOW_COST, MOST_SHALLOW_COST = 600, 4000
 MOST_TRIES = 6
 MOST_SUPPLIES = 4
 # Ground this near a place that the plan visits is taken to be seen from there.
@@ -103,11 +106,11 @@ class Scout:
     def next(self, prospect: Prospect) -> State | None:
         """The state after the most promising look, or a switch that opens new ground."""
         atlas = self._model.atlas
-        costs = (
-            prospect.reach.distance
-            + self._aversion[atlas.patch]
-            + ONE_WAY_COST * ~prospect.returnable
-        )
+        costs = prospect.reach.distance + self._aversion[atlas.patch]
+        costs += ONE_WAY_COST * ~prospect.returnable
+        depth = depths(atlas)[atlas.patch]
+        deepest = depth[costs < SEEN_COST].max(initial=0)
+        costs += (SHALLOW_COST * (deepest - depth)).clip(0, MOST_SHALLOW_COST)
         switches = self._switches(prospect)
         for _ in range(MOST_TRIES):
             node = int(costs.argmin())

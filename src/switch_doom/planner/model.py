@@ -15,13 +15,14 @@ from switch_doom.level.specials import ENDLESS, Effect, Trigger
 from switch_doom.perception.routes import link_costs
 from switch_doom.planner.atlas import Atlas
 from switch_doom.things import ITEMS, Key
-from switch_doom.units import PLAYER_HEIGHT, Flags, Floats, Ints
+from switch_doom.units import PLAYER_HEIGHT, STEP_HEIGHT, Flags, Floats, Ints
 
 # Costs, in units of running: for each time that a mechanism has let the player down, and for going
 # near a place where it died.
 SETBACK_COST = 1500
 SETBACK_LIMIT = 6
 SHUTTING = (Effect.CLOSE, Effect.CEILING_TO_FLOOR)
+BOARDING_SPEED = 9
 DEATH_COST, DEATH_RANGE = 1.5, 300
 
 
@@ -30,7 +31,7 @@ class State:
     heights: Heights
     keys: frozenset[Key]
     spent: frozenset[int]
-    # Where the player is: one node, or at the start also its copies in layers that are in motion.
+    # Where the player is: one node, and others that it can be at for nothing.
     nodes: tuple[int, ...]
     commands: tuple[str, ...] = ()
     cost: float = 0.0
@@ -42,6 +43,8 @@ class Model:
         self.atlas, self.level, self.known = atlas, atlas.level, known
         level = atlas.level
         active = [atlas.layer_of[index] for index in known.active if index in atlas.layer_of]
+        # What is open now may have closed when the plan arrives, unless the player is in it.
+        active = active if level.moving[known.patch] else []
         nodes = atlas.nodes([known.patch])
         nodes = nodes[np.isin(atlas.layer[nodes], [0, *active])]
         heights = Heights(*map(np.array, (known.low, known.high, known.ceiling)))
@@ -204,7 +207,21 @@ class Prospect:
     def work(self, mechanism: Mechanism) -> State:
         state = self.go(self.spot_node(mechanism.index), mechanism.command)
         beyond = int(self.model.atlas.spots.next_patch[self.spots[mechanism.index]])
-        return replace(self.model.set_off(state, mechanism), nodes=(beyond,))
+        after = self.model.set_off(state, mechanism)
+        return replace(after, nodes=(beyond, *self._boarded(mechanism, after, beyond)))
+
+    def _boarded(self, mechanism: Mechanism, after: State, beyond: int) -> list[int]:
+        """The places on a rising floor that the player can run onto before it is too high."""
+        atlas, level = self.model.atlas, self.model.level
+        rising = np.flatnonzero(after.heights.low > self.state.heights.high + STEP_HEIGHT)
+        if not len(rising):
+            return []
+        footing = level.patches.footing
+        on = np.unique(footing.patch[np.isin(footing.sector, rising)])
+        run = BOARDING_SPEED * STEP_HEIGHT / mechanism.special.speed
+        apart = np.hypot(*(level.patches.at[on] - level.patches.at[atlas.patch[beyond]]).T)
+        near = (apart < run) & (abs(self.reach.distance[on] - self.reach.distance[beyond]) < run)
+        return [int(patch) for patch in on[near]]
 
     def take(self, item: KnownItem, node: int) -> State:
         state, key = self.go(node, f"collect_{item.id}"), ITEMS[item.name].key

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 
+import numpy as np
+
 from switch_doom.facts import KnownItem
 from switch_doom.level.mechanisms import Mechanism
 from switch_doom.level.specials import Effect
@@ -19,6 +21,8 @@ from switch_doom.things import ITEMS
 # The search is bounded by work, never by time, so that a game repeats.
 MOST_STATES = 40
 MOST_ROUNDS = 40
+# Two switches may undo each other for ever.
+REPEAT_PENALTY = 10
 # Where these take a floor depends on its neighbours, which may move later.
 FOLLOWERS = (Effect.FLOOR_TO_LOWEST, Effect.FLOOR_TO_HIGHEST, Effect.FLOOR_TO_NEXT)
 
@@ -124,7 +128,7 @@ def solve(prospect: Prospect, goal: Goal) -> Prospect | None:
     """The prospect, after some acts, from which the goal is within reach."""
     model, order = prospect.model, count()
     frontier: list[tuple[tuple[float, ...], Prospect, Act, int]] = []
-    seen: set[tuple[object, ...]] = set()
+    seen = {_likeness(prospect)}
     for _ in range(MOST_STATES):
         hoped = hope(prospect, goal)
         if hoped.goal_node is not None:
@@ -132,27 +136,28 @@ def solve(prospect: Prospect, goal: Goal) -> Prospect | None:
                 return prospect
             needed = hoped.needed()
             for act, node in acts_at_hand(prospect):
-                cost = prospect.reach.distance.item(node)
-                cost += model.reluctance[act.index] if isinstance(act, Mechanism) else 0
-                rank = (
-                    act not in needed,
-                    len(needed),
-                    not prospect.returnable[node],
-                    cost,
-                    next(order),
-                )
+                rank = (*_rank(prospect, act, node, needed), next(order))
                 heapq.heappush(frontier, (rank, prospect, act, node))
-        while frontier:
+        while _likeness(prospect) in seen:
+            if not frontier:
+                return None
             _, parent, act, node = heapq.heappop(frontier)
-            state = after(parent, act, node)
-            mark = state.heights.fingerprint(), state.keys
-            if (
-                mark != (parent.state.heights.fingerprint(), parent.state.keys)
-                and (*mark, node) not in seen
-            ):
-                seen.add((*mark, node))
-                prospect = Prospect(model, state)
-                break
-        else:
-            return None
+            prospect = Prospect(model, after(parent, act, node))
+        seen.add(_likeness(prospect))
     return None
+
+
+def _rank(prospect: Prospect, act: Act, node: int, needed: set[Act]) -> tuple[float, ...]:
+    """Lowest first: acts that hope needs, from the furthest state, with a way back, and near."""
+    cost, repeats = prospect.reach.distance.item(node), 0
+    if isinstance(act, Mechanism):
+        cost += prospect.model.reluctance[act.index]
+        repeats = prospect.state.commands.count(act.command)
+    progress = -len(prospect.state.keys), len(needed) + REPEAT_PENALTY * repeats
+    return act not in needed, *progress, not prospect.returnable[node], cost
+
+
+def _likeness(prospect: Prospect) -> tuple[object, ...]:
+    """Two states are one if the level, the keys and what can be reached are the same."""
+    reached = np.packbits(np.isfinite(prospect.reach.distance)).tobytes()
+    return prospect.state.heights.fingerprint(), prospect.state.keys, reached
