@@ -214,7 +214,7 @@ def opening(folder: Path) -> None:
                 )
 
 
-def main(part: str = "", seconds: str = "60", browsers: str = "1") -> None:
+def main(part: str = "", seconds: str = "30", browsers: str = "1") -> None:
     with TemporaryDirectory() as scratch:
         if part in ("", "viewers"):
             viewers(Path(scratch), float(seconds), int(browsers))

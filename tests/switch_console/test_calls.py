@@ -32,8 +32,8 @@ def test_view_will_not_leave_loopback_without_a_token(runs):
 def test_a_step_comes_back_exactly_as_the_trace_has_it(runs, view):
     steps = [row for row in lines_of(runs / "hard/trace.jsonl") if row.pop("kind") == "step"]
     url = view(runs)
-    assert call(url, "step", name="hard", place=7).json() == steps[7]
-    assert call(url, "step", name="hard", place=len(steps)).status_code == 400
+    assert call(url, "step", name="hard", place=7).json()["step"] == steps[7]
+    assert call(url, "step", name="hard", place=len(steps)).json() is None
 
 
 def test_a_tic_has_one_picture_from_whichever_side_it_is_reached(runs, view):

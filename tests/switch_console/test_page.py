@@ -96,6 +96,7 @@ def test_a_game_is_started_watched_swapped_and_stopped(page, tmp_path, redis_ser
         expect(page.locator(".events")).to_contain_text("The actor is now always:retreat")
         page.get_by_role("button", name="Stop game").click()
         expect(page.locator("h1")).to_have_text("MAP01stopped")
+        scrub(page, 1)
         expect(page.locator(".picture img")).to_have_attribute("src", re.compile("^blob:"))
 
 

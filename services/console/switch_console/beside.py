@@ -1,7 +1,9 @@
 """A console beside `play`. It costs nothing, not even its imports, until a browser connects."""
 
+import gc
 import select
 import socket
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 USUAL_PORT = 7407
 # Long enough for a viewer to fetch the game's ending.
 FAREWELL_S = 0.7
+LOADING_TURN_S = 0.0001
 
 Open = Callable[[ExitStack], tuple["Shelf", "Stage", str]]
 
@@ -64,10 +67,11 @@ def _on_demand(open_sources: Open) -> Iterator[str]:
 
         def await_browser() -> None:
             if alarm not in select.select([listener, alarm], [], [])[0]:
-                from switch_console.main import Console
+                with _giving_way():
+                    from switch_console.main import Console
 
-                settings = ServiceSettings.load(bind=LOOPBACK, tls_ca="", tls_identity="")
-                stack.enter_context(closing(Console(settings, listener, *open_sources(stack))))
+                    settings = ServiceSettings.load(bind=LOOPBACK, tls_ca="", tls_identity="")
+                    stack.enter_context(closing(Console(settings, listener, *open_sources(stack))))
                 stack.callback(time.sleep, FAREWELL_S)
 
         waiter = Thread(target=await_browser, name="console", daemon=True)
@@ -77,6 +81,20 @@ def _on_demand(open_sources: Open) -> Iterator[str]:
         finally:
             ringer.close()
             waiter.join()
+
+
+@contextmanager
+def _giving_way() -> Iterator[None]:
+    """Loading takes a second, and the game's loop must get the interpreter many times a tic."""
+    usual_s = sys.getswitchinterval()
+    sys.setswitchinterval(LOADING_TURN_S)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        sys.setswitchinterval(usual_s)
 
 
 class _OneGame:

@@ -37,7 +37,10 @@ class Gauges:
     def read(self, step: Step) -> dict[str, float]:
         if step.life != self._life:
             self._life, self._triggers = step.life, [make() for make in self._makers]
-        levels = {trigger.name: round(trigger.read(step), 3) for trigger in self._triggers}
+        try:
+            levels = {trigger.name: round(trigger.read(step), 3) for trigger in self._triggers}
+        except ValueError:  # An edited step, such as one with no probabilities.
+            return {}
         # The trace does not say whether a domain measures progress, until a step shows some.
         self._has_progress |= bool(step.signals.progress)
         if not self._has_progress:

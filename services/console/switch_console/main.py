@@ -59,7 +59,11 @@ class Console:
         self.url = self._web.url
 
     def close(self) -> None:
+        # uvicorn logs a traceback for each viewer's call that it cuts off, which is no fault.
+        errors = logging.getLogger("uvicorn.error")
+        errors.disabled = True
         self._web.close()
+        errors.disabled = False
         self._viewing.close()
 
 

@@ -1,7 +1,7 @@
 """One run, read as far as it goes, in the form that the page draws."""
 
 from collections.abc import Callable, Sequence
-from threading import RLock
+from threading import Lock
 from typing import TypeVar
 
 import msgspec
@@ -28,9 +28,12 @@ class Reading:
         self._shelf, self.name = shelf, name
         self._trace = Lines(TRACE_FILE, self._decode)
         self._track = Lines(TRACK_FILE, decode_entry)
-        self._reader, self._inputs, self._lock = TraceReader(), Inputs(), RLock()
+        self._reader, self._inputs, self._lock = TraceReader(), Inputs(), Lock()
         self._gauges: Gauges | None = None
         self._whole_steps: list[bytes] = []
+        # Worked out only as far as a step has been asked for, so that a long run opens sooner.
+        self._levels: list[dict[str, float]] = []
+        self._gauging = Lock()
         self._life = self._kills_before = self._kills = 0
         self.header: Header | None = None
         self.ended = self._ending_read = False
@@ -60,11 +63,14 @@ class Reading:
             "problem": problem,
         }
 
-    def step(self, place: int) -> msgspec.Raw:
-        """The whole record of a step, by its place among the steps."""
-        if not 0 <= place < len(self._whole_steps):
-            raise InputError(f"{self.name} has {len(self._whole_steps)} steps")
-        return msgspec.Raw(self._whole_steps[place])
+    def step(self, place: int) -> dict[str, object] | None:
+        """The whole record of a step and the gauges after it, by its place among the steps."""
+        if self._gauges is None or place >= len(self._whole_steps):
+            return None
+        with self._gauging:
+            for step in self._whole_steps[len(self._levels) : place + 1]:
+                self._levels.append(self._gauges.read(msgspec.json.decode(step, type=Step)))
+        return {"step": msgspec.Raw(self._whole_steps[place]), "gauges": self._levels[place]}
 
     def inputs(self, tic: int) -> Inputs:
         """The buttons, at least as far as `tic` if they go that far."""
@@ -87,8 +93,6 @@ class Reading:
                     take(value)
             except InputError as error:
                 self._problems[file] = str(error)
-            except ValueError as error:
-                self._problems[file] = f"{file}, at a record that makes no sense: {error}"
 
     def _decode(self, line: bytes) -> Record:
         record = self._reader.decode(line)
@@ -100,9 +104,7 @@ class Reading:
 
     def _take_record(self, record: Record) -> None:
         if isinstance(record, Step):
-            assert self._gauges
             answer = record.watched
-            gauges = self._gauges.read(record)
             self._whole_steps.append(msgspec.json.encode(record))
             self._lists["steps"].append(
                 {
@@ -112,7 +114,6 @@ class Reading:
                     "source": record.source,
                     "confidence": max(answer.probabilities.values(), default=0) if answer else None,
                     "plan": record.plan,
-                    "gauges": gauges,
                 }
             )
         elif not isinstance(record, Header | Change):

@@ -84,7 +84,8 @@ class Viewing:
         )
 
     async def step(self, name: str, place: Count) -> Response:
-        return as_json((await self._feed(name)).reading.step(place))
+        reading = (await self._feed(name)).reading
+        return as_json(await asyncio.to_thread(reading.step, place))
 
     async def picture(self, name: str, tic: Count) -> Response:
         reading = (await self._feed(name)).reading
@@ -110,6 +111,7 @@ class Viewing:
             reading.since()
             | {
                 "header": reading.header,
+                "first": reading.step(0),
                 "summary": summary,
                 "chart": _chart(reading),
                 "growing": feed.growing,

@@ -36,7 +36,8 @@ export class Run {
   static async open(name) {
     const run = new Run();
     const data = await getJson("run", { name });
-    Object.assign(run, { name, header: data.header, summary: data.summary, chart: data.chart });
+    const { header, summary, chart, first } = data;
+    Object.assign(run, { name, header, summary, chart, first });
     run.#take(data);
     return run;
   }
@@ -65,6 +66,12 @@ export class Run {
   stepPlaceAt = (time) => placeAt(this.steps, time);
   stepAt = (time) => this.steps[placeAt(this.steps, time)];
   markAt = (time) => this.marks[placeAt(this.marks, time)];
+
+  /** `{ step, gauges }`: a step's whole record, or null before the first. */
+  async whole(place) {
+    if (place < 0) return null;
+    return (place === 0 && this.first) || getJson("step", { name: this.name, place });
+  }
 
   planAt(time) {
     const plan = this.plans[placeAt(this.plans, time)];

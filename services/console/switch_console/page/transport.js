@@ -15,6 +15,8 @@ export function transport(runs, signal, show, startAt) {
   let live = startAt === undefined && runs.length === 1 && first.live;
   let [time, playing, speed, played] = [startAt ?? first.steps[0]?.time ?? 0, false, SPEEDS[0], 0];
 
+  const moving = () => playing || (live && !first.ended);
+
   const button = (name, ariaLabel, onclick, text) =>
     el(`button.${name}`, { ariaLabel, title: ariaLabel, onclick }, text);
   const toggler = button("toggle", "Play or pause (space)", toggle);
@@ -53,8 +55,7 @@ export function transport(runs, signal, show, startAt) {
   function draw() {
     const end = length();
     time = live ? end : Math.max(0, Math.min(time, end));
-    live &&= !first.ended;
-    toggler.classList.toggle("playing", playing || live);
+    toggler.classList.toggle("playing", moving());
     toLive.classList.toggle("on", live);
     toLive.hidden = runs.length > 1 || !anyLive();
     say(pace, `${speed}×`);
@@ -78,9 +79,9 @@ export function transport(runs, signal, show, startAt) {
   }
 
   function toggle() {
-    if (playing || live) return seek(time);
+    if (moving()) return seek(time);
     if (time >= length() - 1 / TICS_PER_SECOND && !anyLive()) time = 0;
-    [playing, played] = [true, performance.now()];
+    [playing, live, played] = [true, false, performance.now()];
     draw();
   }
 

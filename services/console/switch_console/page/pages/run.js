@@ -17,7 +17,8 @@ export default function runPage({ data: run, query, about, signal }) {
   const scenery = run.isGame ? [picture(run), map(run)] : [controlSwitch(run)];
   const [top, thoughts, gauges] = [heading(run), thinker(run), gate(run)];
   const events = log(run, (time) => playhead.seek(time));
-  const panels = [top, ...scenery, thoughts, gauges, events, stepFetcher(run, [options, exact])];
+  const fetcher = stepFetcher(run, [options, exact, gauges]);
+  const panels = [top, ...scenery, thoughts, gauges, events, fetcher];
   const draw = (time, live) => panels.forEach((panel) => panel.show(time, live));
   const at = Number.parseFloat(query.get("at"));
   const playhead = transport([run], signal, draw, Number.isFinite(at) ? at : undefined);

@@ -1,6 +1,6 @@
 // Each trigger, as a gauge towards the threshold at which it opens the gate.
 
-import { bar, card, el, fill, onChange, say } from "../dom.js";
+import { bar, card, el, fill, say } from "../dom.js";
 import { percent, spaced } from "../words.js";
 
 const MEANINGS = new Map([
@@ -16,13 +16,12 @@ const MEANINGS = new Map([
 export function gate(run) {
   const list = el("ul.gauges");
   const { element, note } = card("gate", "Gate", list);
-  const draw = onChange((step) => fill(list, Object.entries(step?.gauges ?? {}).map(gauge)));
   return {
     element,
+    put: (_step, gauges) => fill(list, Object.entries(gauges ?? {}).map(gauge)),
     show(time) {
       const thinking = run.thinkingAt(time);
       const open = thinking && !thinking.closer;
-      draw(run.stepAt(time));
       element.classList.toggle("open", Boolean(open));
       say(note, open ? "open" : run.planAt(time) ? "a plan is in force" : "watching");
     },

@@ -25,8 +25,8 @@ export function frame(run, alt) {
       await image.decode().catch(() => {});
       image.dataset.tic = tic;
     } catch (error) {
-      // A console that has gone leaves its last picture.
-      if (error.status) say(problem, `No picture: ${error.message}`);
+      const advice = error.status ? "" : " `system-switch view` opens a run after its game.";
+      say(problem, `No picture. ${error.message}${advice}`);
     }
   });
   const stream = onChange((jpeg) => jpeg && put(`data:image/jpeg;base64,${jpeg}`));
@@ -57,12 +57,14 @@ export function controlSwitch(run) {
 
 export function picture(run) {
   const [control, view] = [controlSwitch(run), frame(run, "What the player sees")];
+  let streamed;
   return {
     element: el("section.card.picture", control.element, view.element),
     show(time, live) {
       control.show(time, live);
-      if (!live || !run.playing) view.show(time);
-      else if (run.snapshot) view.show(time, run.snapshot.frame_jpeg);
+      // When a watched game ends, its last frame stays: the console may be ending with it.
+      streamed = live ? (run.snapshot?.frame_jpeg ?? streamed) : undefined;
+      if (streamed || !live || !run.playing) view.show(time, streamed);
     },
   };
 }

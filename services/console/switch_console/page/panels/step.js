@@ -1,14 +1,14 @@
 // The whole record of the step at the playhead: the actor's options, and the exact exchange.
 
-import { getJson, newest } from "../api.js";
+import { newest } from "../api.js";
 import { bar, card, el, fill, say } from "../dom.js";
 import { duration, percent } from "../words.js";
 
-/** Fetches the step once for all of `views`, each of which has `put(step)`. */
+/** Fetches the step once for all of `views`, each of which has `put(step, gauges)`. */
 export function stepFetcher(run, views) {
   const load = newest(async (place) => {
-    const step = place < 0 ? null : await getJson("step", { name: run.name, place }).catch(() => {});
-    if (step !== undefined) for (const view of views) view.put(step);
+    const whole = await run.whole(place).catch(() => {});
+    if (whole !== undefined) for (const view of views) view.put(whole?.step, whole?.gauges);
   });
   return { show: (time) => load(run.stepPlaceAt(time)) };
 }
