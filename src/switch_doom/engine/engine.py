@@ -85,6 +85,7 @@ def _equip_camera(doom: vizdoom.DoomGame) -> None:
     doom.set_screen_resolution(vizdoom.ScreenResolution.RES_320X240)
     doom.set_screen_format(vizdoom.ScreenFormat.RGB24)
     doom.set_render_hud(True)
+    doom.add_game_args("+cl_showsecretmessage 0")
     doom.set_sectors_info_enabled(True)
 
 

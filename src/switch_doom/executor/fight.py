@@ -40,6 +40,7 @@ def shoot(world: World, target_id: int) -> Course:
             return
         if world.tic - hurt_tic > FRUITLESS_TICS:
             target.out_of_reach_until = world.tic + 3 * FRUITLESS_TICS
+            target.out_of_reach_at = world.body.distance(target.x, target.y)
             raise BlockedError("the shots do not reach it")
         if world.just_looked or velocity is None:
             velocity = _stance(world, target, weapon)

@@ -13,6 +13,7 @@ from switch_doom.executor.leap import leap, run_up_cell
 from switch_doom.executor.trail import BRAKING, Trail, bodies_near, lay_trail
 from switch_doom.level.network import can_move
 from switch_doom.level.raster import CELL
+from switch_doom.perception.threats import WATCH_TICS, worth_watching
 from switch_doom.perception.world import World
 from switch_doom.things import BARREL
 from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, TICS_PER_SECOND, Ints, Point
@@ -111,7 +112,8 @@ def _follow(
     routes, teleports, shut = world.routes, world.teleports, _first_shut_gate(world, trail, 0)
     _note_blockers(world, trail)
     while True:
-        yield _stride(world, trail, index, shut, near_end=not spare and last - index < 6)
+        near_end = not spare and last - index < 6
+        yield _over_the_shoulder(world, _stride(world, trail, index, shut, near_end))
         body = world.body
         window = range(index, min(index + 8, last + 1 if shut is None else shut + 1))
         nearest = min(window, key=lambda i: body.distance(*trail.points[i]), default=index)
@@ -135,6 +137,17 @@ def _follow(
         if world.tic - laid_tic > 7 and _body_ahead(world, trail, index):
             return _barred(world) if world.tic - headway.tic > 7 else ""
         routes = world.routes
+
+
+def _over_the_shoulder(world: World, stride: Intent) -> Intent:
+    """The stride, now and then with a tic's look at a monster that the player is running from."""
+    if world.tic == world.glanced_tic:
+        return stride._replace(aim=True, blink_tics=2)
+    if world.tic - world.glanced_tic >= WATCH_TICS and (shooter := worth_watching(world)):
+        world.glanced_tic = world.tic + 1
+        face = world.body.bearing(shooter.x, shooter.y)
+        return stride._replace(face=face, aim=True, blink_tics=1)
+    return stride
 
 
 def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: bool) -> Intent:

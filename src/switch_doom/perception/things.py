@@ -24,6 +24,8 @@ class Thing:
     # Until these tics it bars the way, or has proved to be beyond the player's shots or reach.
     in_the_way_until: int = -1
     out_of_reach_until: int = -1
+    # How far away it was then. From much nearer, it is worth another try.
+    out_of_reach_at: float = 0
     # The damage done while the player was shooting at it, and when that last was.
     wounds: float = 0
     attacked_tic: int = -100

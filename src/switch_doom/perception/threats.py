@@ -1,6 +1,7 @@
 """Which of the known monsters press the player, and how hard."""
 
 from switch_doom.facts import Inventory
+from switch_doom.perception.sight import HALF_VIEW_DEGREES
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
 from switch_doom.tactics import RUNNING_RANGES, THREAT_RANGES, damage_in_hand, firepower, loaded
@@ -17,6 +18,8 @@ RESERVE_DAMAGE = 150
 # The distance at which a monster is half as dangerous as from close by.
 NEAR = {Attack.MELEE: 180, Attack.MISSILE: 350, Attack.HITSCAN: 700}
 HIT_MEMORY_TICS = 12
+# How often a shooter is looked back at, and within what range for each point of its danger.
+WATCH_TICS, WATCH_RANGE = 14, 90
 
 
 def as_monster(thing: Thing) -> Monster:
@@ -36,7 +39,8 @@ def in_a_hurry(world: World) -> bool:
 def urgency(world: World, thing: Thing) -> float:
     """The harm that killing it first prevents, for each second that takes; 0 if it can wait."""
     monster, distance = as_monster(thing), world.body.distance(thing.x, thing.y)
-    if world.tic < thing.out_of_reach_until or not _worth_a_fight(world, thing, distance):
+    given_up = world.tic < thing.out_of_reach_until and distance > 0.7 * thing.out_of_reach_at
+    if given_up or not _worth_a_fight(world, thing, distance):
         return 0
     health = max(monster.health - thing.wounds, monster.health / 4)
     seconds = 0.4 + health / max(best_firepower(world.inventory, monster, distance), 1)
@@ -54,6 +58,8 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     cornered = distance < thing.radius + 60 and world.body.speed < 3
     if cornered or thing.name in world.level.bosses:
         return in_hand > 0
+    if world.on_harmful_floor():
+        return False
     # A fight that has begun is not dropped as soon as the player has backed off.
     if (
         world.tic - thing.attacked_tic < FRESH_TICS
@@ -86,6 +92,20 @@ def ranked_enemies(world: World) -> list[tuple[Thing, bool]]:
 
 def under_threat(world: World) -> bool:
     return any(urgency(world, thing) for thing in world.things.targets.values())
+
+
+def worth_watching(world: World) -> Thing | None:
+    """The monster out of view whose missiles the player most needs to see coming."""
+    body = world.body
+    shooters = [
+        thing
+        for thing in world.things.targets.values()
+        if as_monster(thing).attack is Attack.MISSILE
+        and WATCH_TICS <= world.tic - thing.seen_tic < FRESH_TICS * 2
+        and body.distance(thing.x, thing.y) < WATCH_RANGE * as_monster(thing).danger
+        and abs(body.turn_to(body.bearing(thing.x, thing.y))) > HALF_VIEW_DEGREES
+    ]
+    return max(shooters, key=lambda thing: as_monster(thing).danger, default=None)
 
 
 def shot_from_hiding(world: World) -> bool:
