@@ -85,7 +85,8 @@ class TraceWriter:
 
     def write(self, *records: Record) -> None:
         """All of them, or none if one cannot be encoded."""
-        lines, state = [], self._state
+        lines: list[bytes] = []
+        state = self._state
         for record in records:
             prefix = _PREFIXES[type(record)]
             if self._compact and isinstance(record, Step):
