@@ -44,9 +44,8 @@ class Spots:
         near, far = self.cover.T
         top = np.minimum(sectors.ceiling[near], sectors.ceiling[far])
         uncovered = top > np.maximum(sectors.low[near], sectors.low[far])
-        return np.logical_and(
-            can_move(patches, self.patch, self.next_patch), (near < 0) | uncovered
-        )
+        movable = can_move(patches, self.patch, self.next_patch)
+        return np.asarray(movable & ((near < 0) | uncovered))
 
 
 class SpotFinder:

@@ -25,8 +25,9 @@ LOCK_DEPTH = 4
 @lru_cache(maxsize=KEPT_LEVELS)
 def depths(atlas: Atlas) -> Floats:
     level, first = atlas.level, atlas.level.first_heights
-    heights = (tuple(plane.tolist()) for plane in (first.low, first.high, first.ceiling))
-    model = Model(atlas, Knowledge(level.id, level.start, Inventory(), *heights), Counter())
+    floors, ceilings = tuple(first.low.tolist()), tuple(first.ceiling.tolist())
+    known = Knowledge(level.id, level.start, Inventory(), floors, floors, ceilings)
+    model = Model(atlas, known, Counter())
 
     def shut_out(keys: frozenset[Key]) -> list[Flags]:
         """For each round of hope with these keys, the patches not reached yet."""
