@@ -1,0 +1,23 @@
+import pytest
+
+from switch_doom.game.local import play_locally
+from switch_doom.game.settings import Clock, GameSettings
+from switch_doom.roster import REFLEX_WEIGHTS, open_actor, open_thinker
+from system_switch.steps import Step
+
+
+def test_the_shipped_weights_are_at_most_two_megabytes():
+    assert REFLEX_WEIGHTS.stat().st_size <= 2_000_000
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_reflex_still_agrees_with_the_oracle_in_its_own_game(tmp_path, preset):
+    """If this fails after a change of the rules or the wording, run `make reflex`."""
+    records = []
+    settings = GameSettings(map="MAP01", seed=7, seconds=30, clock=Clock.FAST, preset=preset)
+    actor, thinker = open_actor("reflex"), open_thinker("planner")
+    play_locally(settings, actor, thinker, tmp_path, watch=records.append)
+    steps = [record for record in records if isinstance(record, Step)]
+    agreed = [step.watched.choice == step.labels[0] for step in steps]
+    assert len(agreed) > 20
+    assert sum(agreed) / len(agreed) > 0.85
