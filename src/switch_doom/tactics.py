@@ -11,7 +11,7 @@ AUTOAIM_RANGE = 1024
 # A bullet fired after a pause flies true; these are the tics between such shots.
 AIMED_PERIODS = {"pistol": 19, "chaingun": 5}
 # How near a monster has to be to be fought, by a careful player and by one in a hurry.
-THREAT_RANGES = {Attack.MELEE: 280, Attack.MISSILE: 520, Attack.HITSCAN: 1100}
+THREAT_RANGES = {Attack.MELEE: 280, Attack.MISSILE: 540, Attack.HITSCAN: 1100}
 RUNNING_RANGES = {Attack.MELEE: 110, Attack.MISSILE: 150, Attack.HITSCAN: 800}
 
 # Worth is the detour, in map units, that an item repays.

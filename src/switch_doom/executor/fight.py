@@ -6,7 +6,7 @@ from switch_doom.executor.footwork import Footwork, evade
 from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError, glance
 from switch_doom.executor.refuge import cover, escape
 from switch_doom.perception.things import Thing
-from switch_doom.perception.threats import under_threat
+from switch_doom.perception.threats import as_monster, under_threat
 from switch_doom.perception.world import World
 from switch_doom.tactics import AIMED_PERIODS, AUTOAIM_RANGE
 from switch_doom.things import BARREL, BLAST_RADIUS, MONSTERS, WEAPONS, Attack, Weapon
@@ -14,6 +14,7 @@ from switch_doom.units import TICS_PER_SECOND, Point
 
 FIGHT_BLINK_TICS = 3
 LOST_TICS = 12
+PATIENCE_TICS = 60
 # The time that it takes to step out of cover.
 READY_TICS = 14
 # With no damage done for this long, the target is taken to be out of reach for a while.
@@ -46,7 +47,10 @@ def shoot(world: World, target_id: int) -> Course:
             velocity = _stance(world, target, weapon)
             if _time_to_glance(world, weapon):
                 yield from glance(world, velocity)
-        attack = _should_fire(world, target, weapon, fired_tic)
+        # A monster shows round a corner before its middle can be hit. The geometry may be wrong
+        # about one that flies, so the player does not hold its fire for long.
+        exposed = world.tic - hurt_tic > PATIENCE_TICS or world.clear_to(target)
+        attack = exposed and _should_fire(world, target, weapon, fired_tic)
         fired_tic = world.tic if attack else fired_tic
         aim = world.body.bearing(*_aim_point(world, target, weapon))
         yield Intent(velocity, aim, True, attack, blink_tics=_blink_tics(world, target, weapon))
@@ -94,7 +98,9 @@ def _should_fire(world: World, target: Thing, weapon: Weapon, fired_tic: int) ->
         cycle = 9 if weapon.key == "chaingun" else 19
         ready = world.look.weapon_ready and world.looked_tic > fired_tic
         return bool(ready) or world.tic - fired_tic in (cycle, cycle + 1)
-    return distance < 3.5 * weapon.sure_range * target.radius / 20
+    # Only a monster with a gun is worth the shells that miss at long range.
+    scatter = 3 if as_monster(target).attack is Attack.HITSCAN else 1.8
+    return distance < scatter * weapon.sure_range * target.radius / 20
 
 
 def _would_hurt_self(world: World, target: Thing, weapon: Weapon) -> bool:
@@ -153,7 +159,8 @@ def _range_for(target: Thing, weapon: Weapon) -> tuple[float, float]:
     if weapon.ammo is None:
         return 0, target.radius + 30
     sure = weapon.sure_range * target.radius / 20
-    furthest = AUTOAIM_RANGE - 100 if weapon.key in AIMED_PERIODS else min(sure * 2, 800)
+    closeness = 2 if MONSTERS[target.name].attack is Attack.HITSCAN else 1.1
+    furthest = AUTOAIM_RANGE - 100 if weapon.key in AIMED_PERIODS else min(sure * closeness, 800)
     missile = MONSTERS[target.name].attack is Attack.MISSILE
     return max(weapon.safe_range * 1.3, min(260, sure) if missile else 0), furthest
 

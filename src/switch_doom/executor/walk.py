@@ -15,7 +15,7 @@ from switch_doom.level.network import can_move
 from switch_doom.level.raster import CELL
 from switch_doom.perception.threats import WATCH_TICS, worth_watching
 from switch_doom.perception.world import World
-from switch_doom.things import BARREL
+from switch_doom.things import BARREL, BLAST_RADIUS
 from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, TICS_PER_SECOND, Ints, Point
 
 STRETCH_UNITS = 720
@@ -117,7 +117,12 @@ def _follow(
         body = world.body
         window = range(index, min(index + 8, last + 1 if shut is None else shut + 1))
         nearest = min(window, key=lambda i: body.distance(*trail.points[i]), default=index)
-        if nearest > index or (shut is not None and world.outlook.motions):
+        waits = (
+            not body.on_ground
+            or bool(shut is not None and world.outlook.motions)
+            or _blast_ahead(world, trail, index)
+        )
+        if nearest > index or waits:
             index, advanced_tic = nearest, world.tic
         away = body.distance(*trail.points[index])
         if done() or (index >= last - spare and (spare or (away < 4 and world.just_looked))):
@@ -125,7 +130,7 @@ def _follow(
         if not world.just_looked:
             continue
         shut = _first_shut_gate(world, trail, index)
-        headway.note(world, excused=shut is not None and bool(world.outlook.motions))
+        headway.note(world, excused=waits)
         if away > STRAY_UNITS or world.teleports != teleports or _fell(world, trail, index):
             return ""
         if world.routes is not routes and not _still_open(world, trail, index):
@@ -160,6 +165,7 @@ def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: 
         left = body.distance(*trail.points[stop]) if stop - index < 3 else (stop - index) * CELL
         floor = trail.speeds[last] if shut is None else 0
         speed = min(speed, math.sqrt(floor**2 + 2 * BRAKING * left), left)
+    speed *= not _blast_ahead(world, trail, index)
     ahead = trail.points[min(index + 10, last)]
     velocity = towards(body, x, y, speed)
     if world.things.missiles and not exposed:
@@ -171,6 +177,15 @@ def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: 
         survey=(shut is not None or (world.outlook.crushers_run and _near_gate(trail, index)))
         and world.tic - world.outlook.surveyed_tic >= 4,
         route=trail.points,
+    )
+
+
+def _blast_ahead(world: World, trail: Trail, index: int) -> bool:
+    """Whether going on would take the player nearer to a barrel that is about to burst."""
+    ahead = trail.points[min(index + GATE_CELLS, len(trail.points) - 1)]
+    return any(
+        math.dist(ahead, at) < min(2 * BLAST_RADIUS, world.body.distance(*at))
+        for at in world.things.bursting.values()
     )
 
 

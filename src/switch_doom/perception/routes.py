@@ -11,9 +11,8 @@ from switch_doom.level.network import Reach
 from switch_doom.things import Key
 from switch_doom.units import Flags, Floats, Ints, Point
 
-# Each time that a link stops the player it costs this much more, until it counts as closed.
-SNAG_COST = 600
-SNAG_LIMIT = 4
+# A link that has stopped the player costs more each time. It stays open: it may be the only way.
+SNAG_COST = 500
 # What the route to the exit pays to pass something that a mechanism would have to open.
 OBSTACLE_COST, DOOR_COST = 400, 40
 
@@ -21,7 +20,7 @@ OBSTACLE_COST, DOOR_COST = 400, 40
 def link_costs(level: Level, snags: dict[int, int]) -> Floats:
     costs = level.network.links.cost.copy()
     for link, count in snags.items():
-        costs[link] += SNAG_COST * count if count < SNAG_LIMIT else np.inf
+        costs[link] += SNAG_COST * count**2
     return costs
 
 

@@ -5,10 +5,11 @@ from itertools import count
 
 from switch_doom.engine.engine import Label
 from switch_doom.things import BARREL, BARREL_RADIUS, FLAMES, ITEMS, MISSILE_CLEARANCES, MONSTERS
-from switch_doom.units import TICS_PER_SECOND
+from switch_doom.units import TICS_PER_SECOND, Point
 
 FORGET_MONSTER_TICS = 6 * TICS_PER_SECOND
 FORGET_MISSILE_TICS = TICS_PER_SECOND
+BURST_TICS = 36
 
 
 @dataclass(slots=True, eq=False)
@@ -57,6 +58,9 @@ class Things:
         # Living monsters and barrels: all that can be shot.
         self.targets: dict[int, Thing] = {}
         self.missiles: dict[int, Thing] = {}
+        # Where barrels were seen to be hit, by the tic. They burst half a second later, and so on
+        # through their neighbours.
+        self.bursting: dict[int, Point] = {}
         # When the flames were last seen that an arch-vile raises before its blast.
         self.flames_tic = -100
 
@@ -73,11 +77,14 @@ class Things:
                 self.flames_tic = tic
             elif known := self._by_label.pop(label.id, None):
                 # It has died or burst.
+                if known.name == BARREL:
+                    self.bursting[tic] = known.x, known.y
                 self.targets.pop(known.id, None)
                 self.missiles.pop(known.id, None)
         self._forget(tic)
 
     def _forget(self, tic: int) -> None:
+        self.bursting = {hit: at for hit, at in self.bursting.items() if tic - hit < BURST_TICS}
         for target in list(self.targets.values()):
             if target.name != BARREL and tic - target.seen_tic > FORGET_MONSTER_TICS:
                 del self.targets[target.id]

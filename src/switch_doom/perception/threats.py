@@ -17,6 +17,7 @@ LONGEST_FIGHTS_S = {Attack.MELEE: 4.5, Attack.MISSILE: 9, Attack.HITSCAN: 15}
 RESERVE_DAMAGE = 150
 # The distance at which a monster is half as dangerous as from close by.
 NEAR = {Attack.MELEE: 180, Attack.MISSILE: 350, Attack.HITSCAN: 700}
+FEEBLE_DANGER = 5
 HIT_MEMORY_TICS = 12
 # How often a shooter is looked back at, and within what range for each point of its danger.
 WATCH_TICS, WATCH_RANGE = 14, 90
@@ -63,12 +64,13 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     # A fight that has begun is not dropped as soon as the player has backed off.
     if (
         world.tic - thing.attacked_tic < FRESH_TICS
-        and distance < THREAT_RANGES[monster.attack] * 1.4
+        and distance < THREAT_RANGES[monster.attack] * 1.2
     ):
         return in_hand > monster.health - thing.wounds
     ranges = RUNNING_RANGES if in_a_hurry(world) else THREAT_RANGES
     aloof = monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100
-    if aloof or distance > ranges[monster.attack] + thing.radius:
+    feeble = monster.attack is Attack.MISSILE and monster.danger < FEEBLE_DANGER
+    if aloof or distance > ranges[monster.attack] * (0.75 if feeble else 1) + thing.radius:
         return False
     # What can be outrun is left alone when ammunition is short, or the fight would be long.
     health, hitscan = monster.health - thing.wounds, monster.attack is Attack.HITSCAN

@@ -70,6 +70,7 @@ class World:
         self.planless_tic = 0
         # When each walk-over line was last crossed.
         self.crossed_tics: dict[int, int] = {}
+        self._clear_to = (-1, -1, False)
         self._track: list[Point] = []
         self._swept_from = (math.inf, 0.0, 0.0)
         self._walk_lines = [
@@ -100,6 +101,14 @@ class World:
         return bool(
             self.routes.through_doors(self.inventory.keys).distance[self.patch] < HOME_STRETCH
         )
+
+    def clear_to(self, thing: Thing) -> bool:
+        """Whether a line to a thing's middle was free at the last look."""
+        if self._clear_to[:2] != (self.looked_tic, thing.id):
+            ends = np.array([self.body.at]), np.array([(thing.x, thing.y)])
+            free = self.memory.sight.clear(ends[0], self.body.z, ends[1], self.outlook.live)
+            self._clear_to = self.looked_tic, thing.id, bool(free[0])
+        return self._clear_to[2]
 
     def clear_ahead(self, bearing: float, distance: float) -> bool:
         """Whether a missile fired now would get this far, with room to spare on both sides."""
