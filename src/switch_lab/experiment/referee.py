@@ -21,6 +21,8 @@ def refereed(result: Result, run: Path, script: Path) -> Result:
         capture_output=True,
         text=True,
         errors="replace",
+        # Out of Ctrl-C's reach: an interrupted referee must not pass for one that said no.
+        process_group=0,
     )
     if verdict.returncode == 0:
         return replace(result, confirmed=True)
