@@ -4,7 +4,14 @@ import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from switch_doom.level.wad import SKILL_FLAGS, fair_copy, find_wad, maps_in, read_wad
+from switch_doom.level.wad import (
+    SKILL_FLAGS,
+    check_complete,
+    fair_copy,
+    find_wad,
+    maps_in,
+    read_wad,
+)
 from system_switch.errors import InputError
 from system_switch.gate.presets import preset
 
@@ -71,5 +78,7 @@ def check_and_read(settings: GameSettings) -> tuple[GameSettings, bytes]:
         if len(names) > 1:
             raise InputError(f"{settings.wad} is a PWAD, so another cannot be played over it")
         names.insert(0, BUNDLED_WADS[name.startswith("MAP")])
+    else:
+        check_complete(contents[0], settings.wad)
     checked = replace(settings, wad=names[0], pwad="".join(names[1:]), map=name)
     return checked, fair_copy(name, maps[name], settings.skill)

@@ -38,6 +38,7 @@ LAYOUTS = {
         ]
     ),
 }
+IWAD_LUMPS = {"PLAYPAL", "COLORMAP", "PNAMES", "TEXTURE1"}
 OTHER_MAP_LUMPS = {"SEGS", "SSECTORS", "NODES", "REJECT", "BLOCKMAP", "BEHAVIOR", "TEXTMAP"}
 
 Lumps = dict[str, memoryview]
@@ -76,6 +77,11 @@ def read_wad(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def check_complete(iwad: bytes, label: str) -> None:
+    if missing := sorted(IWAD_LUMPS - {name for name, _ in _lumps(iwad, label)}):
+        raise InputError(f"{label} is damaged: an IWAD needs {', '.join(missing)}")
 
 
 def maps_in(wad: bytes, label: str) -> dict[str, Lumps]:

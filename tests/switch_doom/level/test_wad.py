@@ -73,6 +73,12 @@ def test_a_pwad_is_played_over_the_freedoom_that_has_its_kind_of_map(tmp_path):
         assert (checked.wad, checked.pwad, checked.map) == (base, wad, name)
 
 
+def test_an_iwad_that_the_engine_could_not_start_on_is_refused(tmp_path, small):
+    (tmp_path / "bare.wad").write_bytes(b"I" + small[1:])
+    with pytest.raises(InputError, match="an IWAD needs COLORMAP, PLAYPAL"):
+        check(GameSettings(wad=str(tmp_path / "bare.wad")))
+
+
 def test_every_map_of_freedoom_2_with_an_exit_line_has_a_conceivable_way_to_it():
     maps = maps_in(read_wad(find_wad("freedoom2.wad")), "freedoom2.wad")
     levels = (Level(fair_copy(name, lumps, 3)) for name, lumps in maps.items())
