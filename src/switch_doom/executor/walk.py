@@ -16,7 +16,7 @@ from switch_doom.level.raster import CELL
 from switch_doom.perception.threats import WATCH_TICS, worth_watching
 from switch_doom.perception.world import World
 from switch_doom.things import BARREL, BLAST_RADIUS
-from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, TICS_PER_SECOND, Ints, Point
+from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, Ints, Point
 
 STRETCH_UNITS = 720
 # A new stretch is laid this many cells before the old one ends.
@@ -25,7 +25,6 @@ GATE_CELLS = 12
 STUCK_TICS = 20
 STRAY_UNITS = 48
 BLOCKER_RANGE = 260
-IN_THE_WAY_TICS = 3 * TICS_PER_SECOND
 MOST_MISHAPS = 8
 NO_ROUTE = "no open route leads there"
 
@@ -233,14 +232,14 @@ def _note_blockers(world: World, trail: Trail) -> None:
     for thing in bodies_near(world, BLOCKER_RANGE):
         reach = thing.radius + PLAYER_RADIUS + (-CELL / 2 if thing.name == BARREL else CELL)
         if any(max(abs(thing.x - x), abs(thing.y - y)) < reach for x, y in trail.points[2:32]):
-            thing.in_the_way_until = world.tic + IN_THE_WAY_TICS
+            thing.bar_the_way(world.tic)
 
 
 def _barred(world: World) -> str:
     """Note the bodies that the player is pressed against."""
     bodies = bodies_near(world, 3 * PLAYER_RADIUS)
     for thing in bodies:
-        thing.in_the_way_until = world.tic + IN_THE_WAY_TICS
+        thing.bar_the_way(world.tic)
     return f"{bodies[0].name} #{bodies[0].id} is in the way" if bodies else ""
 
 

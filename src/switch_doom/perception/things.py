@@ -10,6 +10,8 @@ from switch_doom.units import TICS_PER_SECOND, Point
 FORGET_MONSTER_TICS = 6 * TICS_PER_SECOND
 FORGET_MISSILE_TICS = TICS_PER_SECOND
 BURST_TICS = 36
+IN_THE_WAY_TICS = 3 * TICS_PER_SECOND
+BARREL_TRY_TICS, BARREL_RETRY_TICS = 15 * TICS_PER_SECOND, 90 * TICS_PER_SECOND
 
 
 @dataclass(slots=True, eq=False)
@@ -30,6 +32,14 @@ class Thing:
     # The damage done while the player was shooting at it, and when that last was.
     wounds: float = 0
     attacked_tic: int = -100
+    in_the_way_since: int = -1_000_000
+
+    def bar_the_way(self, tic: int) -> None:
+        """A barrel with no room around it cannot be shot safely, so it is not offered for ever."""
+        if tic - self.in_the_way_since > BARREL_RETRY_TICS:
+            self.in_the_way_since = tic
+        if self.name != BARREL or tic - self.in_the_way_since < BARREL_TRY_TICS:
+            self.in_the_way_until = tic + IN_THE_WAY_TICS
 
     @property
     def precious(self) -> bool:
