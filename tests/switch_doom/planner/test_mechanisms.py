@@ -104,9 +104,10 @@ def test_barrels_in_the_way_are_shot_from_a_safe_distance(tmp_path):
 
 def test_an_item_behind_a_barrel_that_is_too_near_to_shoot_is_given_up(tmp_path):
     things = [(BARREL, "S", 18, dy) for dy in (-42, 0, 42)] + [(BLUE_KEY, "."), (BARREL, ".", 50)]
-    game = play(tmp_path, wad=draw(tmp_path, ["S."], things=things), seconds=30)
+    game = play(tmp_path, wad=draw(tmp_path, ["S."], things=things), seconds=60)
     assert any(step.applied.startswith("shoot") for step in game.steps)
-    assert not any(step.applied.startswith("shoot") for step in game.steps if step.time > 20)
+    # Each of the three barrels in the row may be tried for 15 s.
+    assert not any(step.applied.startswith("shoot") for step in game.steps if step.time > 52)
 
 
 def test_a_door_that_a_boss_holds_shut_opens_when_the_boss_is_killed(tmp_path):
