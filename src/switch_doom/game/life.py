@@ -84,6 +84,8 @@ class Life:
         world, (before, self._told) = self.world, (self._told, self.world.look)
         x, y = world.body.at
         keys_seen = {ITEMS[item.name].key for item in world.things.items.values()} - {None}
+        # The actor can open doors by itself, but a life's first plan is made even for those.
+        planned = self.control.follower.report is not None
         return Signals(
             position=(round(x / UNITS_PER_METRE, 3), round(y / UNITS_PER_METRE, 3)),
             novelty=f"{x // CELL_SIZE:.0f},{y // CELL_SIZE:.0f}",
@@ -91,7 +93,7 @@ class Life:
             threat=self.control.threat or any(e.visible and e.pressing for e in facts.enemies),
             harm=max(0.0, before.health - world.look.health),
             kills=max(0, int(world.look.kills - before.kills)),
-            route_cut=facts.obstacle is not None and not facts.obstacle.only_doors,
+            route_cut=facts.obstacle is not None and not (facts.obstacle.only_doors and planned),
         )
 
     def scene(self, view: View, say: Wording, time: float) -> Scene:
