@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support.maps import DOOR, ZOMBIE, Room, draw, play
+from support.maps import ZOMBIE, Room, draw, play
 from switch_doom.roster import open_actor
 from system_switch.actor import Model, Reply
 from system_switch.errors import Cause, ModelError
@@ -109,7 +109,7 @@ def test_a_bad_answer_is_traced_and_the_last_command_lasts_two_seconds(tmp_path,
 
 
 def test_an_answer_later_than_two_seconds_is_dropped_and_counted(tmp_path):
-    wad = draw(tmp_path, ["S.D:X"], {"D": DOOR}, {".D": 1})
+    wad = draw(tmp_path, ["S..X"])
     game = play(tmp_path, "oracle", "none", wad=wad, seconds=5, actor_latency_s=2.5)
     assert [fault.cause for fault in game.records(Fault)] == [Cause.LATE] * 2
     assert not any(any(tic) for tic in game.buttons)

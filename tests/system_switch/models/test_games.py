@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pytest
 
@@ -46,7 +46,8 @@ def test_bad_replies_are_traced_with_their_causes_and_the_game_goes_on(hosts):
     summary = play_locally(replace(QUIET, seconds=12), actor, thinker, run)
     faults = [(fault.service, fault.cause) for fault in records(run, Fault)]
     expected = [("actor", "misfit"), ("actor", "malformed"), ("actor", "crashed")]
-    assert faults[:4] == [*expected, ("thinker", "misfit")]
+    assert [fault for fault in faults if fault[0] == "actor"] == expected
+    assert next(fault for fault in faults if fault[0] == "thinker") == ("thinker", "misfit")
     steps = records(run, Step)
     assert [step.reply is None for step in steps[:4]] == [True, True, True, False]
     assert "fly" not in {step.applied for step in steps}
@@ -57,8 +58,10 @@ def test_bad_replies_are_traced_with_their_causes_and_the_game_goes_on(hosts):
 def test_the_oracle_gets_its_facts_as_soon_as_it_takes_over_from_a_model(hosts):
     service, run = hosts.service("actor", hosts.server().url), hosts.folder / "run"
 
+    steps = count(1)
+
     def swap_at_the_third_step(record):
-        if isinstance(record, Step) and record.index == 2:
+        if isinstance(record, Step) and next(steps) == 3:
             list(service.remote.swap("oracle"))
 
     settings, thinker = replace(QUIET, seconds=3), hosts.thinker("none")
