@@ -44,6 +44,8 @@ class Supply:
     reachable: bool
     # It is worth the walk, given what the player has.
     needed: bool
+    # It is needed so badly, and so near, that a fight should wait.
+    vital: bool = False
 
 
 @dataclass(frozen=True, slots=True)

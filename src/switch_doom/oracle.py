@@ -23,7 +23,7 @@ PAPER_WEAPONS = ("plasma_rifle", "super_shotgun", "shotgun", "chaingun", "pistol
 def _full_commands(facts: Facts) -> Iterator[str]:
     """Commands, the best first."""
     needed = [supply for supply in facts.supplies if supply.needed]
-    yield from _first_aid(facts, needed[:1])
+    yield from (f"collect_{supply.id}" for supply in needed if supply.vital)
     yield from (f"shoot_{enemy.id}" for enemy in facts.enemies if enemy.pressing)
     yield "face_attacker"
     yield from (f"collect_{supply.id}" for supply in needed)
@@ -45,7 +45,7 @@ def _full_commands(facts: Facts) -> Iterator[str]:
 
 
 def _paper_commands(facts: Facts) -> Iterator[str]:
-    yield from _first_aid(facts, list(facts.supplies))
+    yield from _first_aid(facts)
     yield from (f"shoot_{enemy.id}" for enemy in facts.enemies)
     near = [supply for supply in facts.supplies if supply.distance_m <= PAPER_ITEM_RANGE_M]
     needs = sorted((need, s.distance_m, s.id) for s in near if (need := _paper_need(s, facts)))
@@ -55,9 +55,9 @@ def _paper_commands(facts: Facts) -> Iterator[str]:
     yield "exit"
 
 
-def _first_aid(facts: Facts, supplies: list[Supply]) -> Iterator[str]:
+def _first_aid(facts: Facts) -> Iterator[str]:
     if facts.inventory.health < LOW_HEALTH:
-        for supply in supplies:
+        for supply in facts.supplies:
             if (
                 ITEMS[supply.name].category is Category.HEALTH
                 and supply.distance_m <= HEALTH_RANGE_M

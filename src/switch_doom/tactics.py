@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from switch_doom.facts import Inventory
-from switch_doom.things import WEAPONS, Ammo, Attack, Category, Item, Monster, Weapon
+from switch_doom.things import MONSTERS, WEAPONS, Ammo, Attack, Category, Item, Monster, Weapon
 from switch_doom.units import TICS_PER_SECOND
 
 # The engine aims up or down at a monster only within this range.
@@ -26,7 +26,9 @@ WEAPON_WORTH = {
 KEY_WORTH = 1500
 DAMAGE_PER_ROUND = {Ammo.BULLETS: 10, Ammo.SHELLS: 70, Ammo.ROCKETS: 170, Ammo.CELLS: 22}
 # The damage in hand, over all weapons, at which ammunition is no longer scarce.
-AMPLE_DAMAGE = 4000
+AMPLE_DAMAGE, SCARCE_DAMAGE = 4000, 400
+LOW_HEALTH = 45
+DASH_RANGE = 500
 
 
 def loaded(weapon: Weapon, inventory: Inventory) -> bool:
@@ -98,3 +100,26 @@ def worth(item: Item, inventory: Inventory, monsters_met: bool) -> float:
     usable = any(WEAPONS[key].ammo is item.ammo for key in inventory.weapons)
     scarcity = min(3, AMPLE_DAMAGE / (damage_in_hand(inventory) + 500))
     return float((room * DAMAGE_PER_ROUND[item.ammo]) ** 0.75 * scarcity * (4 if usable else 1))
+
+
+def dash_range(item: Item, inventory: Inventory) -> float:
+    """How far it pays to run for an item in the middle of a fight."""
+    room = room_for(item, inventory)
+    if item.category is Category.HEALTH:
+        return min(DASH_RANGE, room * (16 if inventory.health < LOW_HEALTH else 4))
+    if item.category is Category.ARMOR:
+        return min(DASH_RANGE, room * 4)
+    if item.category is Category.POWERUP:
+        return min(DASH_RANGE, item.amount * 4)
+    if item.ammo is None:
+        return 0
+    gain = _best_in_hand(with_item(item, inventory)) / _best_in_hand(inventory)
+    scarce = (
+        damage_in_hand(inventory) < SCARCE_DAMAGE < damage_in_hand(with_item(item, inventory)) * 2
+    )
+    return DASH_RANGE if gain > 1.4 else DASH_RANGE / 2 * scarce
+
+
+def _best_in_hand(inventory: Inventory) -> float:
+    weapons = (WEAPONS[key] for key in inventory.weapons)
+    return max(firepower(w, MONSTERS["Demon"], 250) for w in weapons if loaded(w, inventory))

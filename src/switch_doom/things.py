@@ -82,43 +82,60 @@ class Monster:
     attack: Attack
     # Roughly the health a second that it takes from a player who keeps moving, at close range.
     danger: float
+    # From this far, there is time to dodge what it throws.
+    berth: float = 100
 
 
 BARREL = "ExplosiveBarrel"
 BARREL_RADIUS = 10
 FLAMES = "ArchvileFire"
+# An arch-vile's blast comes this long after its flames, to a player whom it can still see.
+FLAMES_TICS = 58
 BLAST_RADIUS = 144
 MONSTERS = {
     "Zombieman": Monster(20, 20, Attack.HITSCAN, 3),
     "ShotgunGuy": Monster(30, 20, Attack.HITSCAN, 9),
     "ChaingunGuy": Monster(70, 20, Attack.HITSCAN, 20),
     "WolfensteinSS": Monster(50, 20, Attack.HITSCAN, 9),
-    "DoomImp": Monster(60, 20, Attack.MISSILE, 3),
+    "DoomImp": Monster(60, 20, Attack.MISSILE, 3, 150),
     "Demon": Monster(150, 30, Attack.MELEE, 6),
     "Spectre": Monster(150, 30, Attack.MELEE, 6),
     "LostSoul": Monster(100, 16, Attack.MELEE, 4),
-    "Cacodemon": Monster(400, 31, Attack.MISSILE, 6),
-    "PainElemental": Monster(400, 31, Attack.MISSILE, 8),
-    "HellKnight": Monster(500, 24, Attack.MISSILE, 8),
-    "BaronOfHell": Monster(1000, 24, Attack.MISSILE, 8),
-    "Revenant": Monster(300, 20, Attack.MISSILE, 15),
-    "Arachnotron": Monster(500, 64, Attack.MISSILE, 15),
-    "Fatso": Monster(600, 48, Attack.MISSILE, 15),
+    "Cacodemon": Monster(400, 31, Attack.MISSILE, 6, 200),
+    "PainElemental": Monster(400, 31, Attack.MISSILE, 8, 150),
+    "HellKnight": Monster(500, 24, Attack.MISSILE, 8, 250),
+    "BaronOfHell": Monster(1000, 24, Attack.MISSILE, 8, 250),
+    "Revenant": Monster(300, 20, Attack.MISSILE, 15, 280),
+    "Arachnotron": Monster(500, 64, Attack.MISSILE, 15, 350),
+    "Fatso": Monster(600, 48, Attack.MISSILE, 15, 380),
     "Archvile": Monster(700, 20, Attack.HITSCAN, 25),
     "SpiderMastermind": Monster(3000, 128, Attack.HITSCAN, 45),
-    "Cyberdemon": Monster(4000, 40, Attack.MISSILE, 45),
+    "Cyberdemon": Monster(4000, 40, Attack.MISSILE, 45, 600),
     "CommanderKeen": Monster(100, 16, Attack.MELEE, 0.1),
 }
-# How far a monster's missile must pass from the player's centre.
-MISSILE_CLEARANCES = {
-    "DoomImpBall": 30,
-    "CacodemonBall": 30,
-    "BaronBall": 32,
-    "ArachnotronPlasma": 38,
-    "RevenantTracer": 44,
-    "FatShot": 34,
-    "Rocket": 80,
+
+
+@dataclass(frozen=True, slots=True)
+class Projectile:
+    radius: int
+    # The mean of a direct hit.
+    damage: float
+    splash: bool = False
+    may_home: bool = False
+
+
+MISSILES = {
+    "DoomImpBall": Projectile(6, 13.5),
+    "CacodemonBall": Projectile(6, 22.5),
+    "BaronBall": Projectile(6, 36),
+    "ArachnotronPlasma": Projectile(13, 22.5),
+    "RevenantTracer": Projectile(11, 45, may_home=True),
+    "FatShot": Projectile(6, 36),
+    "Rocket": Projectile(11, 150, splash=True),
+    "LostSoul": Projectile(16, 13.5),
 }
+# A homing missile turns this far, this often.
+HOMING_DEGREES, HOMING_TICS = 16.875, 4
 
 
 class Category(StrEnum):
@@ -139,6 +156,8 @@ class Item:
     ammo: Ammo | None = None
     weapon: str = ""
     key: Key | None = None
+    # How long it keeps floors from hurting.
+    shield_s: int = 0
 
     @property
     def precious(self) -> bool:
@@ -182,9 +201,9 @@ ITEMS = {
     "RocketLauncher": _weapon("rocket_launcher", 2),
     "PlasmaRifle": _weapon("plasma_rifle", 40),
     "BFG9000": _weapon("bfg", 40),
-    "InvulnerabilitySphere": Item(Category.POWERUP, 100),
+    "InvulnerabilitySphere": Item(Category.POWERUP, 100, shield_s=30),
     "BlurSphere": Item(Category.POWERUP, 25),
-    "RadSuit": Item(Category.POWERUP, 25),
+    "RadSuit": Item(Category.POWERUP, 25, shield_s=60),
     **{
         f"{key.title()}{form}": Item(Category.KEY, key=key)
         for key in Key

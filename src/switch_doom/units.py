@@ -22,4 +22,6 @@ RUN_SPEED = FULL_THRUST * THRUST_PER_POINT / (1 - FRICTION)
 Ints = NDArray[np.intp]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+# Points as x + yi.
+Places = NDArray[np.complex128]
 Point = tuple[float, float]

@@ -6,6 +6,7 @@ command, yielding to the actor and resuming all happen here, in the game's own l
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 
 from system_switch.plans import Override, PlanReport, PlanState, YieldRule
 from system_switch.steps import Status
@@ -20,6 +21,9 @@ class Follower:
         self.report: PlanReport | None = None
         # Whether a fight has come between the last command and this one.
         self._interrupted = False
+        # When each command was last carried out.
+        self._done_at: dict[str, float] = {}
+        self._time = 0.0
 
     @property
     def in_force(self) -> Override | None:
@@ -48,11 +52,13 @@ class Follower:
                 self.report, state=PlanState.REJECTED, command=commands[0], cause=cause
             )
         elif commands:
-            self._go_to(0)
+            # The plan before ran on while the thinker thought.
+            done = takewhile(lambda c: self._done_at.get(c, -1) > override.seen_at, commands[:-1])
+            self._go_to(len(list(done)))
         return True
 
     def tick(self, time: float, threat: bool) -> None:
-        override = self.in_force
+        override, self._time = self.in_force, time
         if override is None or self.report is None:
             return
         if time >= override.expires:
@@ -70,6 +76,7 @@ class Follower:
             return
         interrupted, self._interrupted = self._interrupted, False
         if not status.failed or not self._possible(report.command):
+            self._done_at[report.command] = self._time
             self._go_to(report.index + 1)
         elif interrupted and report.index > 0:
             # What the command before opened may have closed during the fight.

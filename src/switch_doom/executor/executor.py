@@ -5,6 +5,7 @@ from collections.abc import Callable
 from switch_doom.engine.buttons import FROZEN_TICS, Buttons
 from switch_doom.engine.engine import LONGEST_BLINK_TICS
 from switch_doom.executor import fight, travel
+from switch_doom.executor.gaze import Gaze
 from switch_doom.executor.intent import (
     CommandError,
     Course,
@@ -25,7 +26,7 @@ SWITCH_TICS = 32
 
 def _wait(_world: World) -> Course:
     while True:
-        yield Intent(blink_tics=8)
+        yield Intent(blink_tics=8, watchful=True)
 
 
 def _open_door(world: World) -> Course:
@@ -64,7 +65,7 @@ def _course(world: World, command: str) -> Course:
 
 class Executor:
     def __init__(self, world: World) -> None:
-        self._world = world
+        self._world, self._gaze = world, Gaze(world)
         self._course: Course | None = None
         self._switched_tic = -SWITCH_TICS
         self.command, self.status, self.cause = "", Status.ARRIVED, ""
@@ -90,6 +91,8 @@ class Executor:
             self._course, self.status, self.cause = None, error.status, str(error)
 
     def buttons(self) -> Buttons:
+        """Asked for once a tic. It settles the intent, since a glance may change it."""
+        self.intent = self._gaze.steer(self.intent)
         return buttons_for(self.intent, self._world.body, self._slot())
 
     def _slot(self) -> int:

@@ -3,10 +3,10 @@
 import math
 
 from switch_doom.executor.footwork import Footwork, evade
-from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError, glance
+from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError
 from switch_doom.executor.refuge import cover, escape
 from switch_doom.perception.things import Thing
-from switch_doom.perception.threats import as_monster, under_threat
+from switch_doom.perception.threats import as_monster, worst_threat
 from switch_doom.perception.world import World
 from switch_doom.tactics import AIMED_PERIODS, AUTOAIM_RANGE
 from switch_doom.things import BARREL, BLAST_RADIUS, MONSTERS, WEAPONS, Attack, Weapon
@@ -19,6 +19,11 @@ PATIENCE_TICS = 60
 READY_TICS = 14
 # With no damage done for this long, the target is taken to be out of reach for a while.
 FRUITLESS_TICS = 3 * TICS_PER_SECOND
+# The view is kept on the target for this long before a shot.
+AIMING_TICS = 9
+RAPID_TICS = 5
+# A rocket leaves this long after the trigger is pulled.
+LAUNCH_TICS = 8
 CHASED_RANGE = 120
 RETREAT_TICS = 2 * TICS_PER_SECOND
 SAFE_FROM_BLAST = BLAST_RADIUS + 40
@@ -36,6 +41,9 @@ def shoot(world: World, target_id: int) -> Course:
             dealt, hurt_tic = world.look.damage_dealt, world.tic
         target.attacked_tic = world.tic
         weapon = WEAPONS[world.inventory.held]
+        if world.burning:
+            # The player hides, and expects neither to see nor to hurt anything.
+            started, hurt_tic = world.tic, hurt_tic + 1
         if world.tic - max(target.seen_tic, started) > LOST_TICS and not _reloading(world, weapon):
             del world.things.targets[target_id]
             return
@@ -45,20 +53,22 @@ def shoot(world: World, target_id: int) -> Course:
             raise BlockedError("the shots do not reach it")
         if world.just_looked or velocity is None:
             velocity = _stance(world, target, weapon)
-            if _time_to_glance(world, weapon):
-                yield from glance(world, velocity)
         # A monster shows round a corner before its middle can be hit. The geometry may be wrong
         # about one that flies, so the player does not hold its fire for long.
         exposed = world.tic - hurt_tic > PATIENCE_TICS or world.clear_to(target)
         attack = exposed and _should_fire(world, target, weapon, fired_tic)
         fired_tic = world.tic if attack else fired_tic
         aim = world.body.bearing(*_aim_point(world, target, weapon))
-        yield Intent(velocity, aim, True, attack, blink_tics=_blink_tics(world, target, weapon))
+        yield Intent(
+            *(velocity, aim, True, attack),
+            blink_tics=_blink_tics(world, target, weapon),
+            watchful=world.tic > started + 2 and _can_glance(world, weapon, fired_tic),
+        )
 
 
 def _blink_tics(world: World, target: Thing, weapon: Weapon) -> int:
     """A bump that goes unnoticed for a tic spoils the aim, so a shot on the move needs a look."""
-    if world.tic == world.glanced_tic:
+    if world.tic - target.seen_tic > 4 and world.visible(target):
         return 1
     if _reloading(world, weapon):
         return 4
@@ -70,12 +80,14 @@ def _reloading(world: World, weapon: Weapon) -> bool:
     return world.tic - world.fired_tic < weapon.period_tics - READY_TICS
 
 
-def _time_to_glance(world: World, weapon: Weapon) -> bool:
-    """A slow weapon's reloading is free time; with a fast one a glance costs a shot."""
-    since = world.tic - world.glanced_tic
-    if world.hit_tic > world.glanced_tic and since > 15:
-        return _reloading(world, weapon) or weapon.period_tics < 20
-    return since > 50 if _reloading(world, weapon) else since > 70 and weapon.period_tics < 20
+def _can_glance(world: World, weapon: Weapon, fired_tic: int) -> bool:
+    """While reloading, or holding fire. A rapid weapon wastes a round at worst."""
+    if weapon.period_tics < RAPID_TICS:
+        return world.tic % 8 < 3
+    since = world.tic - world.fired_tic
+    return (
+        0 <= since < weapon.period_tics - AIMING_TICS or world.tic - fired_tic > weapon.period_tics
+    )
 
 
 def _aim_point(world: World, target: Thing, weapon: Weapon) -> Point:
@@ -87,7 +99,11 @@ def _aim_point(world: World, target: Thing, weapon: Weapon) -> Point:
 
 def _should_fire(world: World, target: Thing, weapon: Weapon, fired_tic: int) -> bool:
     distance = world.body.distance(target.x, target.y)
-    if not world.visible(target) or _would_hurt_self(world, target, weapon):
+    if (
+        not world.visible(target)
+        or world.tic - target.seen_tic > 7
+        or _would_hurt_self(world, target, weapon)
+    ):
         return False
     if weapon.ammo is None:
         return distance < weapon.sure_range + target.radius + 16
@@ -116,19 +132,25 @@ def _would_hurt_self(world: World, target: Thing, weapon: Weapon) -> bool:
         if near < limit and in_line and (thing.name == BARREL or near <= distance):
             return True
     if weapon.safe_range:
-        return not world.clear_ahead(bearing, SAFE_FROM_BLAST)
+        return not world.clear_ahead(bearing, SAFE_FROM_BLAST, LAUNCH_TICS)
     return False
 
 
 def _stance(world: World, target: Thing, weapon: Weapon) -> Point:
     """Keep the target in sight and in range, and out of the way of all else."""
+    facing = world.body.bearing(target.x, target.y)
     others = [t for t in _close_by(world) if weapon.ammo is not None or t is not target]
     chasers = [
         t for t in others if t.name != BARREL and MONSTERS[t.name].attack is not Attack.HITSCAN
     ]
-    if any(world.body.distance(t.x, t.y) < CHASED_RANGE + t.radius for t in chasers):
-        return evade(world, escape(world, chasers))
-    footwork = Footwork(world)
+    way = cover(world, target, _reloading(world, weapon)) if world.burning else None
+    if way is not None:
+        return evade(world, way, facing)
+    if not world.burning and any(
+        world.body.distance(t.x, t.y) < CHASED_RANGE + t.radius for t in chasers
+    ):
+        return evade(world, escape(world, chasers), facing)
+    footwork = Footwork(world, facing)
     nearest, furthest = _range_for(target, weapon)
     distances = footwork.distances(target)
     footwork.costs += 0.04 * (nearest - distances).clip(0) + 0.02 * (distances - furthest).clip(0)
@@ -144,7 +166,7 @@ def _stance(world: World, target: Thing, weapon: Weapon) -> Point:
 
 
 def _under_missiles(world: World) -> bool:
-    return bool(world.things.missiles) or any(
+    return bool(world.missiles.incoming) or any(
         thing.name != BARREL
         and MONSTERS[thing.name].attack is Attack.MISSILE
         and world.tic - thing.seen_tic < 2 * TICS_PER_SECOND
@@ -178,17 +200,17 @@ def retreat(world: World) -> Course:
                 raise UnavailableError("there is nothing to retreat from")
             return
         nearest = min(monsters, key=lambda thing: world.body.distance(thing.x, thing.y))
+        facing = world.body.bearing(nearest.x, nearest.y)
         if world.just_looked or velocity is None:
-            velocity = evade(world, escape(world, monsters))
-        yield Intent(
-            velocity, world.body.bearing(nearest.x, nearest.y), blink_tics=FIGHT_BLINK_TICS
-        )
+            velocity = evade(world, escape(world, monsters), facing)
+        yield Intent(velocity, facing, blink_tics=FIGHT_BLINK_TICS, watchful=True)
 
 
 def face_attacker(world: World) -> Course:
     """Look where the last hit came from, and all around."""
     world.answered_tic = world.tic + TICS_PER_SECOND // 2
-    velocity = Footwork(world).best() if world.things.missiles else None
-    yield Intent(velocity, world.hit_bearing, aim=True, blink_tics=1)
-    if not under_threat(world):
-        yield from glance(world, velocity)
+    velocity = Footwork(world, world.hit_bearing).best() if world.missiles.incoming else None
+    for turn in range(0, 360, 90):
+        yield Intent(velocity, world.hit_bearing + turn, aim=True, blink_tics=1)
+        if worst_threat(world):
+            return

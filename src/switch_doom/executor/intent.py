@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from switch_doom.engine.buttons import Buttons
 from switch_doom.perception.body import Body
-from switch_doom.perception.world import World
 from switch_doom.units import FULL_THRUST, THRUST_PER_POINT, Point
 from system_switch.steps import Status
 
-# Except to aim, the player turns no faster than a viewer can follow.
+# Except to aim and to glance, the player turns no faster than a viewer can follow.
 CALM_TURN_DEGREES = 24
 USUAL_BLINK_TICS = 4
 
@@ -25,6 +24,8 @@ class Intent(NamedTuple):
     # The most tics that may pass between looks, and whether a look must bring the heights too.
     blink_tics: int = USUAL_BLINK_TICS
     survey: bool = False
+    # The view can be spared for a glance around.
+    watchful: bool = False
     # In the middle of something that breaking off would spoil, such as a leap.
     committed: bool = False
     # The way ahead, for viewers.
@@ -52,14 +53,6 @@ class UnavailableError(CommandError):
 def towards(body: Body, x: float, y: float, speed: float) -> Point:
     scale = speed / max(body.distance(x, y), 1e-6)
     return (x - body.x) * scale, (y - body.y) * scale
-
-
-def glance(world: World, velocity: Point | None) -> Course:
-    """Look to both sides and behind, a tic each, without a change of course."""
-    ahead = world.body.angle
-    world.glanced_tic = world.tic + 3
-    for turn in (90, 180, 270):
-        yield Intent(velocity, ahead + turn, aim=True, blink_tics=1)
 
 
 def buttons_for(intent: Intent, body: Body, slot: int) -> Buttons:

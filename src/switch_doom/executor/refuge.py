@@ -9,19 +9,21 @@ from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster
 from switch_doom.perception.world import World
 from switch_doom.things import Attack
-from switch_doom.units import RUN_SPEED, Ints, Point
+from switch_doom.units import EYE_HEIGHT, PLAYER_HEIGHT, RUN_SPEED, Ints, Point
 
 ESCAPE_RANGE, COVER_RANGE = 600, 330
 # Health a second at risk, from which it pays to break off and meet the shooters one by one.
 WORTH_HIDING = 5.0
 MOST_SHOOTERS = 5
+# In units a tic, with corners.
+RUN_FOR_COVER = 12
 
 
 def escape(world: World, monsters: list[Thing]) -> Point:
     """The way to run: to ground that is far from the monsters, by a route that passes none."""
     level, routes = world.level, world.routes
     near = _within(world, ESCAPE_RANGE)
-    at = level.patches.at[near] @ (1, 1j)
+    at = level.patches.places[near]
     gaps = abs(at[:, None] - [complex(t.x, t.y) for t in monsters]) - [t.radius for t in monsters]
     tolls = np.full(len(level.patches), np.inf)
     tolls[near] = 1 + 25 * ((1 - gaps / 70).clip(0) ** 2).sum(axis=1)
@@ -51,29 +53,36 @@ def cover(world: World, target: Thing, reloading: bool) -> Point | None:
     dangers = {
         thing: _danger(world, thing)
         for thing in world.things.targets.values()
-        if world.tic - thing.seen_tic < 60
+        if world.tic - thing.seen_tic < (120 if thing.name == "Archvile" else 60)
         and (reloading or thing is not target or thing.name == "Archvile")
     }
     shooters = sorted(filter(dangers.get, dangers), key=dangers.__getitem__)[-MOST_SHOOTERS:]
     weights = np.array([dangers[thing] for thing in shooters])
     if weights.sum() < WORTH_HIDING:
         return None
-    level, near = world.level, _within(world, COVER_RANGE)
+    within = COVER_RANGE
+    if world.burning:
+        within = max(within, RUN_FOR_COVER * (world.things.blast_tic - world.tic))
+    level, near = world.level, _within(world, within)
     near = near[level.patches.size[near] > 8]
-    spots = np.vstack([level.patches.at[near], world.body.at])[:, None]
-    places = np.array([(thing.x, thing.y) for thing in shooters])
-    exposure = world.memory.sight.clear(spots, world.body.z, places, world.outlook.live) @ weights
+    spots = np.append(level.patches.places[near], complex(*world.body.at))[:, None]
+    # A monster aims at any part of the player, so the head must be hidden.
+    heads = np.append(world.live_patches.low[near], world.body.z) + PLAYER_HEIGHT - EYE_HEIGHT
+    places = np.array([complex(thing.x, thing.y) for thing in shooters])
+    seen = world.memory.sight.clear(spots, heads[:, None, None], places, world.outlook.live)
+    exposure = seen @ weights
     if exposure[-1] < WORTH_HIDING or not len(near):
         return None
-    costs = exposure[:-1] / exposure[-1] + 0.6 * world.reach().distance[near] / COVER_RANGE
-    costs += 0.2 * world.memory.sight.obscurity[near]
-    return _way_to(world, world.reach(), int(near[costs.argmin()])) if costs.min() < 0.8 else None
+    reach = world.wary_reach()
+    costs = exposure[:-1] / exposure[-1] + 0.6 * reach.distance[near] / within
+    costs += (0.05 if world.burning else 0.2) * world.memory.sight.obscurity[near]
+    return _way_to(world, reach, int(near[costs.argmin()])) if costs.min() < 0.8 else None
 
 
 def _danger(world: World, thing: Thing) -> float:
     monster = as_monster(thing)
     if thing.name == "Archvile":
-        return 2 * monster.danger * (world.tic - world.things.flames_tic < 20)
+        return 4 * monster.danger * world.burning
     nearness = min(1, 500 / (world.body.distance(thing.x, thing.y) + 1))
     return monster.danger * nearness * (monster.attack is Attack.HITSCAN)
 

@@ -25,7 +25,9 @@ def collect(world: World, item_id: int) -> Course:
     if item is None:
         raise UnavailableError("the item is gone")
     try:
-        yield from _fetch(world, item)
+        for intent in _fetch(world, item):
+            item.sought_tics += 1
+            yield intent
     except BlockedError:
         item.out_of_reach_until = world.tic + GIVE_UP_TICS
         raise

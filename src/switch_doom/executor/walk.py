@@ -13,7 +13,8 @@ from switch_doom.executor.leap import leap, run_up_cell
 from switch_doom.executor.trail import BRAKING, Trail, bodies_near, lay_trail
 from switch_doom.level.network import can_move
 from switch_doom.level.raster import CELL
-from switch_doom.perception.threats import WATCH_TICS, worth_watching
+from switch_doom.perception.berths import to_avoid, tolls
+from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
 from switch_doom.things import BARREL, BLAST_RADIUS
 from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, Ints, Point
@@ -23,6 +24,7 @@ STRETCH_UNITS = 720
 OVERLAP_CELLS = 12
 GATE_CELLS = 12
 STUCK_TICS = 20
+RELAY_TICS = 3
 STRAY_UNITS = 48
 BLOCKER_RANGE = 260
 MOST_MISHAPS = 8
@@ -39,7 +41,7 @@ def walk(
     """Head for the nearest of the `goal` cells until `done`, or until standing on one."""
     patches, mishaps, headway = world.level.patches, 0, _Headway(world.body.at, world.tic)
     while not done():
-        reach = world.reach()
+        reach = world.wary_reach()
         end = reach.nearest(patches.of_cell[goal])
         if end is None:
             raise BlockedError(NO_ROUTE)
@@ -109,10 +111,11 @@ def _follow(
     """Run along a trail. Returns None at its end, "" to have it laid anew, or else a mishap."""
     index, last, laid_tic, advanced_tic = 0, len(trail.points) - 1, world.tic, world.tic
     routes, teleports, shut = world.routes, world.teleports, _first_shut_gate(world, trail, 0)
+    heeded = to_avoid(list(world.things.targets.values()), world.tic)
     _note_blockers(world, trail)
     while True:
         near_end = not spare and last - index < 6
-        yield _over_the_shoulder(world, _stride(world, trail, index, shut, near_end))
+        yield _stride(world, trail, index, shut, near_end)
         body = world.body
         window = range(index, min(index + 8, last + 1 if shut is None else shut + 1))
         nearest = min(window, key=lambda i: body.distance(*trail.points[i]), default=index)
@@ -130,7 +133,10 @@ def _follow(
             continue
         shut = _first_shut_gate(world, trail, index)
         headway.note(world, excused=waits)
-        if away > STRAY_UNITS or world.teleports != teleports or _fell(world, trail, index):
+        if world.teleports != teleports or _fell(world, trail, index):
+            _snag_ahead(world, trail, index, trail.patches.item(index))
+            return "the way cannot be kept to"
+        if away > STRAY_UNITS:
             return ""
         if world.routes is not routes and not _still_open(world, trail, index):
             return ""
@@ -138,20 +144,11 @@ def _follow(
             mishap = yield from _unstick(world, trail, index)
             headway.note(world, excused=True)
             return mishap
+        if world.tic - laid_tic > RELAY_TICS and _danger_ahead(world, trail, index, heeded):
+            return ""
         if world.tic - laid_tic > 7 and _body_ahead(world, trail, index):
             return _barred(world) if world.tic - headway.tic > 7 else ""
         routes = world.routes
-
-
-def _over_the_shoulder(world: World, stride: Intent) -> Intent:
-    """The stride, now and then with a tic's look at a monster that the player is running from."""
-    if world.tic == world.glanced_tic:
-        return stride._replace(aim=True, blink_tics=2)
-    if world.tic - world.glanced_tic >= WATCH_TICS and (shooter := worth_watching(world)):
-        world.glanced_tic = world.tic + 1
-        face = world.body.bearing(shooter.x, shooter.y)
-        return stride._replace(face=face, aim=True, blink_tics=1)
-    return stride
 
 
 def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: bool) -> Intent:
@@ -167,14 +164,15 @@ def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: 
     speed *= not _blast_ahead(world, trail, index)
     ahead = trail.points[min(index + 10, last)]
     velocity = towards(body, x, y, speed)
-    if world.things.missiles and not exposed:
-        velocity = evade(world, velocity)
+    if not exposed:
+        velocity = evade(world, velocity, body.angle)
     return Intent(
         velocity,
         body.bearing(*ahead) if body.distance(*ahead) > 2 * CELL else None,
         blink_tics=2 if exposed or near_end else 4,
         survey=(shut is not None or (world.outlook.crushers_run and _near_gate(trail, index)))
         and world.tic - world.outlook.surveyed_tic >= 4,
+        watchful=not near_end,
         route=trail.points,
     )
 
@@ -218,6 +216,14 @@ def _fell(world: World, trail: Trail, index: int) -> bool:
     return world.body.on_ground and world.body.z < floors.min() - 24
 
 
+def _danger_ahead(world: World, trail: Trail, index: int, heeded: list[Thing]) -> bool:
+    """Whether the way leads close by a monster that was not known when it was laid."""
+    known = to_avoid(list(world.things.targets.values()), world.tic)
+    if not (monsters := [thing for thing in known if thing not in heeded]):
+        return False
+    return bool(tolls(monsters, np.array(trail.points[index::4]) @ (1, 1j)).max() > 1)
+
+
 def _body_ahead(world: World, trail: Trail, index: int) -> bool:
     return any(
         max(abs(thing.x - x), abs(thing.y - y))
@@ -243,6 +249,13 @@ def _barred(world: World) -> str:
     return f"{bodies[0].name} #{bodies[0].id} is in the way" if bodies else ""
 
 
+def _snag_ahead(world: World, trail: Trail, index: int, here: int) -> None:
+    ahead = next((patch for patch in trail.patches[index:].tolist() if patch != here), here)
+    links = world.level.network.links
+    for link in np.flatnonzero((links.start == here) & (links.end == ahead)).tolist():
+        world.snag(link)
+
+
 def _unstick(world: World, trail: Trail, index: int) -> Generator[Intent, None, str]:
     """Find out what has stopped the player, and step back from it."""
     yield Intent(blink_tics=1, survey=True)
@@ -251,11 +264,7 @@ def _unstick(world: World, trail: Trail, index: int) -> Generator[Intent, None, 
         return cause
     if not _still_open(world, trail, index):
         return ""
-    here = world.patch
-    ahead = next((patch for patch in trail.patches[index:].tolist() if patch != here), here)
-    links = world.level.network.links
-    for link in np.flatnonzero((links.start == here) & (links.end == ahead)).tolist():
-        world.snag(link)
+    _snag_ahead(world, trail, index, world.patch)
     x, y = trail.points[min(index + 3, len(trail.points) - 1)]
     back = math.radians(world.body.bearing(x, y) + (130 if world.tic % 2 else -130))
     for _ in range(0 if any(trail.exposed[index : index + 3]) else 4):

@@ -2,7 +2,7 @@
 
 from switch_doom.executor.executor import Executor
 from switch_doom.facts import Facts
-from switch_doom.perception.threats import shot_from_hiding, under_threat
+from switch_doom.perception.threats import shot_from_hiding, worst_threat
 from switch_doom.perception.world import World
 from switch_doom.things import BARREL
 from switch_doom.units import TICS_PER_SECOND
@@ -32,6 +32,7 @@ class Control:
         self._asked_tic = self._answered_tic = self._yielded_tic = self._busy_tic = -1000
         self._fresh = False
         self._enemies: set[int] = set()
+        self._worst = 0
         self._last_ended = ""
         self._needs: set[str] = set()
 
@@ -105,7 +106,10 @@ class Control:
 
     def _notice_threats(self) -> None:
         world, before = self._world, self.threat
-        self.threat = under_threat(world) or shot_from_hiding(world)
+        worst, was_worst = worst_threat(world), self._worst
+        self._worst = worst.id if worst else 0
+        self.threat = worst is not None or shot_from_hiding(world)
+        self.news |= self._worst != was_worst
         enemies = {t.id for t in world.things.targets.values() if t.name != BARREL}
         self.news |= bool(enemies - self._enemies) or self.threat > before
         self._enemies = enemies

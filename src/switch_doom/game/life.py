@@ -62,8 +62,8 @@ class Life:
 
     def play_tic(self) -> tuple[Buttons, Fate | None]:
         """Press the executor's buttons, and look or survey if it is time to."""
-        world, intent = self.world, self.control.executor.intent
         buttons = self.control.executor.buttons()
+        world, intent = self.world, self.control.executor.intent
         look = world.tic + 1 - world.looked_tic >= intent.blink_tics
         fate = self.engine.press(buttons, look=look)
         world.press(buttons)

@@ -6,6 +6,7 @@ patches knows what it sets off.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -16,7 +17,7 @@ from switch_doom.level.mechanisms import Mechanism
 from switch_doom.level.raster import Grid, free_cells, ranges
 from switch_doom.level.specials import FLOOR_DAMAGE, Trigger
 from switch_doom.level.wad import MapData
-from switch_doom.units import PLAYER_HEIGHT, PLAYER_RADIUS, Flags, Floats, Ints
+from switch_doom.units import PLAYER_HEIGHT, PLAYER_RADIUS, Flags, Floats, Ints, Places
 
 TILE_CELLS = 8
 FAR = 1e6
@@ -73,6 +74,10 @@ class Patches:
 
     def __len__(self) -> int:
         return len(self.size)
+
+    @cached_property
+    def places(self) -> Places:
+        return np.asarray(self.at @ (1, 1j))
 
     def cells_of(self, patches: Ints) -> Ints:
         return self.cells[ranges(self.first[patches], self.size[patches])]

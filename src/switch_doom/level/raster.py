@@ -48,9 +48,9 @@ class Grid:
 
     def cells(self, x: Floats, y: Floats) -> Ints:
         """Points off the grid fall in the void at its rim."""
-        columns = ((x - self.left) / CELL).astype(np.intp).clip(0, self.width - 1)
-        rows = ((y - self.bottom) / CELL).astype(np.intp).clip(0, self.height - 1)
-        return np.asarray(rows * self.width + columns)
+        rows = ((y - self.bottom) / CELL).astype(np.intp)
+        columns = ((x - self.left) / CELL).astype(np.intp)
+        return np.asarray(np.ravel_multi_index((rows, columns), (self.height, self.width), "clip"))
 
     def centre(self, cell: int) -> Point:
         row, column = divmod(cell, self.width)

@@ -24,9 +24,9 @@ from switch_doom.perception.sight import UNSEEN
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster, ranked_enemies, shot_from_hiding
 from switch_doom.perception.world import World
-from switch_doom.tactics import can_take, firepower, loaded, worth
+from switch_doom.tactics import can_take, dash_range, firepower, loaded, worth
 from switch_doom.things import ITEMS, MONSTERS, WEAPONS, Ammo, Attack
-from switch_doom.units import UNITS_PER_METRE
+from switch_doom.units import TICS_PER_SECOND, UNITS_PER_METRE
 
 # The actor is told of what is near; the thinker of everything.
 SUPPLY_RANGE = 40 * UNITS_PER_METRE
@@ -37,8 +37,11 @@ ERRAND_RANGE = 24 * UNITS_PER_METRE
 # A thinker that takes longer than this is not waited for.
 PAUSE_TICS = 45
 SETTLING_TICS = 110
+# An errand that keeps being broken off, as by a lift that leaves, is given up after this long.
+MOST_SOUGHT_TICS = 8 * TICS_PER_SECOND
 CALM_RANGE = 300
 SCARCE_BULLETS = 80
+WORTH_DRAWING = 250
 USUAL_FIGHT = MONSTERS["ChaingunGuy"], 400.0
 
 
@@ -66,25 +69,34 @@ def appraise(world: World, *, everything: bool = False) -> Facts:
 def _calm(world: World, enemies: list[tuple[Thing, bool]]) -> bool:
     """Whether it is safe to stand still."""
     near = (world.body.distance(thing.x, thing.y) < CALM_RANGE for thing, _ in enemies)
-    return not world.things.missiles and not any(near)
+    return not world.missiles.incoming and not any(near)
 
 
 def _supplies(world: World, within: float) -> tuple[Supply, ...]:
     supplies, body = [], world.body
     share = ERRAND_SHARE / 2 if world.nearly_out() else ERRAND_SHARE
+    barred = any(world.tic < t.in_the_way_until for t in world.things.targets.values())
     for item in world.things.items.values():
         kind, straight = ITEMS[item.name], body.distance(item.x, item.y)
         if (straight > within and not kind.key) or not can_take(kind, world.inventory):
             continue
         route, safe = route_to(world, item)
         repays = worth(kind, world.inventory, world.things.monsters_met)
-        safe &= world.tic >= item.out_of_reach_until
-        needed = safe and route < (repays if kind.key else min(repays * share, ERRAND_RANGE))
+        safe &= world.tic >= item.out_of_reach_until and item.sought_tics < MOST_SOUGHT_TICS
+        limit = repays if kind.key else min(repays * share, ERRAND_RANGE)
+        needed = safe and route < limit and (effort := _effort(world, item)) < limit
+        vital = needed and not barred and effort < dash_range(kind, world.inventory)
         reachable = route < np.inf
-        supplies.append(
-            Supply(item.id, item.name, metres(route if reachable else straight), reachable, needed)
-        )
-    return tuple(sorted(supplies, key=lambda s: (not s.needed, not s.reachable, s.distance_m)))
+        distance_m = metres(route if reachable else straight)
+        supplies.append(Supply(item.id, item.name, distance_m, reachable, needed, vital))
+    supplies.sort(key=lambda s: (not s.vital, not s.needed, not s.reachable, s.distance_m))
+    return tuple(supplies)
+
+
+def _effort(world: World, item: Thing) -> float:
+    """The length of the way to an item, with more for each monster that it passes."""
+    patches = world.routes.pickup_patches(item.x, item.y, item.precious)
+    return float(world.wary_reach().distance[patches].min())
 
 
 def route_to(world: World, item: Thing) -> tuple[float, bool]:
@@ -113,6 +125,10 @@ def _guns(world: World, target: Thing | None) -> tuple[Gun, ...]:
         # The last bullets are kept for monsters that have to be killed from afar.
         if weapon.ammo is Ammo.BULLETS and inventory.rounds(Ammo.BULLETS) < SCARCE_BULLETS:
             power *= 1 if monster.attack is Attack.HITSCAN else 0.45
+        if weapon.ammo:
+            # One that would be empty before the kill is hardly worth drawing.
+            in_hand = inventory.rounds(weapon.ammo) * weapon.damage / weapon.per_shot
+            power *= 1 if weapon.key == inventory.held else min(1, in_hand / WORTH_DRAWING)
         # Changing again so soon would leave no time for firing.
         power *= 0.3 if settling and weapon.key != inventory.held else 1
         # Fists mean standing within reach of claws.

@@ -19,6 +19,9 @@ def read_inventory(look: Look, before: Inventory, touched: list[str]) -> Invento
     # The two shotguns share a slot, whose button takes out the double one if the player has it.
     double = counts[SHOTGUN_SLOT] > 1 or "super_shotgun" in before.weapons
     double |= "SuperShotgun" in touched and "shotgun" not in before.weapons
+    shells = before.rounds(Ammo.SHELLS) - look.stock[list(Ammo).index(Ammo.SHELLS)]
+    # One that was taken unseen gives itself away when it fires.
+    double |= shells == WEAPONS["super_shotgun"].per_shot
     names = _BY_SLOT | {SHOTGUN_SLOT: "super_shotgun"} if double else _BY_SLOT
     held = names.get(int(look.slot), before.held)
     if look.slot == SHOTGUN_SLOT and before.held == "shotgun" and not look.weapon_ready:

@@ -50,6 +50,11 @@ class Routes:
             self._last = patch, self._level.network.search(self._costs, [patch])
         return self._last[1]
 
+    def reach_with(self, patch: int, tolls: Floats) -> Reach:
+        """Where a step into each patch costs `tolls` times its length on top."""
+        network = self._level.network
+        return network.search(self._costs * (1 + tolls[network.links.end]), [patch])
+
     def pickup_patches(self, x: float, y: float, lean: bool) -> Ints:
         if (x, y) not in self._pickups:
             level, patches = self._level, self._level.patches_around(x, y, lean)

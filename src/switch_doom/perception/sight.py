@@ -6,7 +6,7 @@ from switch_doom.level.heights import Heights
 from switch_doom.level.level import Level
 from switch_doom.level.raster import CELL
 from switch_doom.perception.body import Body
-from switch_doom.units import EYE_HEIGHT, Flags, Floats, Ints
+from switch_doom.units import EYE_HEIGHT, Flags, Floats, Ints, Places
 
 # An item shows on the screen within this distance; from the nearer ones it is harder to miss.
 SIGHT_RANGES = (160, 400, 768)
@@ -49,21 +49,28 @@ class Sight:
         patches = self._level.patches.of_cell[cells[ray, step]]
         np.minimum.at(self.obscurity, patches[patches >= 0], _GRADES[step[patches >= 0]])
 
-    def clear(self, origins: Floats, z: float, targets: Floats, sectors: Heights) -> Flags:
+    def open_air(self, places: Places, z: Floats | float, sectors: Heights) -> Flags:
+        """Whether each point is clear of walls, floors and ceilings."""
+        sector = self._sector[self._level.grid.cells(places.real, places.imag)]
+        return (sector >= 0) & (sectors.low[sector] < z + 8) & (sectors.ceiling[sector] > z)
+
+    def clear(self, origins: Places, z: Floats | float, targets: Places, sectors: Heights) -> Flags:
         """For pairs of points, whether someone standing at one sees a monster at the other."""
-        delta = targets - origins
-        length = np.hypot(delta[..., :1], delta[..., 1:]) + 1
-        shares = np.linspace(0, 1, int(length.max() / CELL) + 2)[1:]
-        cells = self._level.grid.cells(
-            origins[..., :1] + delta[..., :1] * shares, origins[..., 1:] + delta[..., 1:] * shares
-        )
+        delta = (targets - origins)[..., None]
+        length = abs(delta) + 1
+        count = int(length.max() / CELL) + 1
+        shares = np.arange(1, count + 1) / count
+        points = origins[..., None] + delta * shares
+        cells = self._level.grid.cells(points.real, points.imag)
         return self._in_view(cells, length * shares, z, sectors, EYE_HEIGHT)[..., -1]
 
-    def _in_view(self, cells: Ints, ranges: Floats, z: float, sectors: Heights, up: float) -> Flags:
+    def _in_view(
+        self, cells: Ints, ranges: Floats, z: Floats | float, sectors: Heights, up: float
+    ) -> Flags:
         """Along rays of cells: whether a point `up` above each floor is in view."""
         sector, eye = self._sector[cells], z + EYE_HEIGHT
-        floor = np.append(sectors.low - eye, np.inf)[sector] / ranges
-        ceiling = np.append(sectors.ceiling - eye, -np.inf)[sector] / ranges
+        floor = np.where(sector < 0, np.inf, sectors.low[sector] - eye) / ranges
+        ceiling = (sectors.ceiling[sector] - eye) / ranges
         point = floor + up / ranges
         above = point > np.maximum.accumulate(floor, axis=-1)
         below = point < np.minimum.accumulate(ceiling, axis=-1)

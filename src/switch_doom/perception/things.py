@@ -1,14 +1,13 @@
-"""The monsters, items and missiles that have been on screen, where they were last seen."""
+"""The monsters, barrels and items that have been on screen, where they were last seen."""
 
 from dataclasses import dataclass
 from itertools import count
 
 from switch_doom.engine.engine import Label
-from switch_doom.things import BARREL, BARREL_RADIUS, FLAMES, ITEMS, MISSILE_CLEARANCES, MONSTERS
+from switch_doom.things import BARREL, BARREL_RADIUS, FLAMES, FLAMES_TICS, ITEMS, MONSTERS
 from switch_doom.units import TICS_PER_SECOND, Point
 
 FORGET_MONSTER_TICS = 6 * TICS_PER_SECOND
-FORGET_MISSILE_TICS = TICS_PER_SECOND
 BURST_TICS = 36
 IN_THE_WAY_TICS = 3 * TICS_PER_SECOND
 BARREL_TRY_TICS, BARREL_RETRY_TICS = 15 * TICS_PER_SECOND, 90 * TICS_PER_SECOND
@@ -24,11 +23,15 @@ class Thing:
     vx: float = 0
     vy: float = 0
     seen_tic: int = 0
+    # When the player last faced its place and did not see it.
+    missed_tic: int = -1
     # Until these tics it bars the way, or has proved to be beyond the player's shots or reach.
     in_the_way_until: int = -1
     out_of_reach_until: int = -1
     # How far away it was then. From much nearer, it is worth another try.
     out_of_reach_at: float = 0
+    # How long the player has spent on its way to it in this life.
+    sought_tics: int = 0
     # The damage done while the player was shooting at it, and when that last was.
     wounds: float = 0
     attacked_tic: int = -100
@@ -65,14 +68,15 @@ class Things:
         self.items = {item.id: item for item in self._placed.values()}
         for item in self.items.values():
             item.out_of_reach_until = item.seen_tic = -1
+            item.sought_tics = 0
         # Living monsters and barrels: all that can be shot.
         self.targets: dict[int, Thing] = {}
-        self.missiles: dict[int, Thing] = {}
         # Where barrels were seen to be hit, by the tic. They burst half a second later, and so on
         # through their neighbours.
         self.bursting: dict[int, Point] = {}
-        # When the flames were last seen that an arch-vile raises before its blast.
-        self.flames_tic = -100
+        # When a monster was last seen, and when an arch-vile's flames will have burst.
+        self.monster_tic = self.blast_tic = -1000
+        self._flames: set[int] = set()
 
     def see(self, labels: list[Label], tic: int) -> None:
         for label in labels:
@@ -80,17 +84,17 @@ class Things:
                 self._keep(self.items, label, tic)
             elif label.name in MONSTERS or label.name == BARREL:
                 self._keep(self.targets, label, tic)
-                self.monsters_met |= label.name != BARREL
-            elif label.name in MISSILE_CLEARANCES and (label.vx or label.vy):
-                self._keep(self.missiles, label, tic)
+                if label.name != BARREL:
+                    self.monsters_met, self.monster_tic = True, tic
             elif label.name == FLAMES:
-                self.flames_tic = tic
+                if label.id not in self._flames:
+                    self._flames.add(label.id)
+                    self.blast_tic = tic + FLAMES_TICS
             elif known := self._by_label.pop(label.id, None):
                 # It has died or burst.
                 if known.name == BARREL:
                     self.bursting[tic] = known.x, known.y
                 self.targets.pop(known.id, None)
-                self.missiles.pop(known.id, None)
         self._forget(tic)
 
     def _forget(self, tic: int) -> None:
@@ -98,16 +102,13 @@ class Things:
         for target in list(self.targets.values()):
             if target.name != BARREL and tic - target.seen_tic > FORGET_MONSTER_TICS:
                 del self.targets[target.id]
-        for missile in list(self.missiles.values()):
-            if tic - missile.seen_tic > FORGET_MISSILE_TICS:
-                del self.missiles[missile.id]
 
     def _keep(self, kept: dict[int, Thing], label: Label, tic: int) -> None:
         thing = self._by_label.get(label.id)
         if thing is None:
             thing = self._by_label[label.id] = self._recognise(label)
-        thing.vx, thing.vy = label.vx, label.vy
-        if kept is self.targets and 0 < (tics := tic - thing.seen_tic) <= 8:
+        thing.vx = thing.vy = 0
+        if 0 < (tics := tic - thing.seen_tic) <= 12:
             # A walking monster has no velocity: the engine moves it in strides.
             thing.vx, thing.vy = (label.x - thing.x) / tics, (label.y - thing.y) / tics
         thing.x, thing.y, thing.z, thing.seen_tic = label.x, label.y, label.z, tic

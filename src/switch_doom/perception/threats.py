@@ -1,7 +1,6 @@
 """Which of the known monsters press the player, and how hard."""
 
 from switch_doom.facts import Inventory
-from switch_doom.perception.sight import HALF_VIEW_DEGREES
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
 from switch_doom.tactics import RUNNING_RANGES, THREAT_RANGES, damage_in_hand, firepower, loaded
@@ -19,8 +18,6 @@ RESERVE_DAMAGE = 150
 NEAR = {Attack.MELEE: 180, Attack.MISSILE: 350, Attack.HITSCAN: 700}
 FEEBLE_DANGER = 5
 HIT_MEMORY_TICS = 12
-# How often a shooter is looked back at, and within what range for each point of its danger.
-WATCH_TICS, WATCH_RANGE = 14, 90
 
 
 def as_monster(thing: Thing) -> Monster:
@@ -41,17 +38,21 @@ def urgency(world: World, thing: Thing) -> float:
     """The harm that killing it first prevents, for each second that takes; 0 if it can wait."""
     monster, distance = as_monster(thing), world.body.distance(thing.x, thing.y)
     given_up = world.tic < thing.out_of_reach_until and distance > 0.7 * thing.out_of_reach_at
-    if given_up or not _worth_a_fight(world, thing, distance):
+    if (given_up and not world.burning) or not _worth_a_fight(world, thing, distance):
         return 0
     health = max(monster.health - thing.wounds, monster.health / 4)
     seconds = 0.4 + health / max(best_firepower(world.inventory, monster, distance), 1)
     nearness = 1 / (1 + (distance / NEAR[monster.attack]) ** 2)
-    attention = 1.5 if world.tic - thing.attacked_tic < 8 else 1 if world.visible(thing) else 0.7
+    attention = (1.5 if world.tic - thing.attacked_tic < 8 else 1) * (
+        1 if world.visible(thing) else 0.5
+    )
     return monster.danger * nearness * attention / seconds
 
 
 def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     monster, in_hand = as_monster(thing), damage_in_hand(world.inventory)
+    if thing.name == "Archvile" and world.burning:
+        return True
     if world.tic < thing.in_the_way_until:
         return in_hand > 0 or (thing.name != BARREL and distance < 100)
     if thing.name == BARREL or world.tic - thing.seen_tic > FRESH_TICS:
@@ -92,24 +93,11 @@ def ranked_enemies(world: World) -> list[tuple[Thing, bool]]:
     return [(thing, rating > 0) for rating, thing in rated]
 
 
-def under_threat(world: World) -> bool:
-    return any(urgency(world, thing) for thing in world.things.targets.values())
-
-
-def worth_watching(world: World) -> Thing | None:
-    """The monster out of view whose missiles the player most needs to see coming."""
-    body = world.body
-    shooters = [
-        thing
-        for thing in world.things.targets.values()
-        if as_monster(thing).attack is Attack.MISSILE
-        and WATCH_TICS <= world.tic - thing.seen_tic < FRESH_TICS * 2
-        and body.distance(thing.x, thing.y) < WATCH_RANGE * as_monster(thing).danger
-        and abs(body.turn_to(body.bearing(thing.x, thing.y))) > HALF_VIEW_DEGREES
-    ]
-    return max(shooters, key=lambda thing: as_monster(thing).danger, default=None)
+def worst_threat(world: World) -> Thing | None:
+    rated = {thing: urgency(world, thing) for thing in world.things.targets.values()}
+    return max(filter(rated.get, rated), key=rated.__getitem__, default=None)
 
 
 def shot_from_hiding(world: World) -> bool:
     fresh = world.tic - world.hit_tic < HIT_MEMORY_TICS and world.hit_tic >= world.answered_tic
-    return fresh and not under_threat(world)
+    return fresh and worst_threat(world) is None

@@ -1,5 +1,6 @@
 """Everything that the player knows during one life."""
 
+import cmath
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -15,21 +16,26 @@ from switch_doom.level.mechanisms import Mechanism
 from switch_doom.level.network import Reach
 from switch_doom.level.raster import CELL
 from switch_doom.level.specials import Effect, Trigger
+from switch_doom.perception.berths import to_avoid, tolls
 from switch_doom.perception.body import Body
 from switch_doom.perception.kit import read_inventory
+from switch_doom.perception.missiles import Missiles
 from switch_doom.perception.outlook import Outlook
 from switch_doom.perception.routes import Routes
-from switch_doom.perception.sight import Sight
+from switch_doom.perception.sight import HALF_VIEW_DEGREES, Sight
 from switch_doom.perception.things import Thing, Things
 from switch_doom.tactics import can_take
 from switch_doom.things import ITEM_RADIUS, ITEMS
-from switch_doom.units import PLAYER_RADIUS, Point
+from switch_doom.units import PLAYER_RADIUS, TICS_PER_SECOND, Flags, Floats, Places, Point
 
 TOUCH_RANGE = PLAYER_RADIUS + ITEM_RADIUS
 # Further than the player can stray from its reckoned position without a teleporter.
 TELEPORT_LEAP = 110
+WARY_RANGE = 2000
 HOME_STRETCH = 6000
-SWEEP_UNITS, SWEEP_DEGREES = 72, 30
+# Ground is noted once from each square of this size, in each direction.
+SWEEP_UNITS, SWEEP_DEGREES = 80, 40
+VISIBLE_TICS = 30
 _AROUND = sorted(
     ((dx, dy) for dx in range(-2, 3) for dy in range(-2, 3)), key=lambda step: math.hypot(*step)
 )
@@ -55,6 +61,9 @@ class World:
         self.outlook = Outlook(level)
         self.routes = Routes(level, self.outlook.soon, memory.snags)
         self.live_patches = self.routes.patches
+        # Until when a suit or invulnerability keeps floors from hurting.
+        self._shielded_tic = -1
+        self.missiles = Missiles(self._in_open_air)
         self.inventory = Inventory()
         self.body = Body.seen(look)
         self.look, self.patch = look, level.start
@@ -64,15 +73,16 @@ class World:
         self.hit_tic, self.hit_bearing = -1000, 0.0
         # Hits before this tic have been turned to already.
         self.answered_tic = 0
-        # When the player last fired, last drew a weapon, and last finished a glance around.
-        self.fired_tic = self.drew_tic = self.glanced_tic = -1000
+        # When the player last fired, at the earliest, and last drew a weapon.
+        self.fired_tic = self.drew_tic = -1000
         # When the last plan ended.
         self.planless_tic = 0
         # When each walk-over line was last crossed.
         self.crossed_tics: dict[int, int] = {}
         self._clear_to = (-1, -1, False)
+        self._wary: tuple[int, Routes, Reach] | None = None
         self._track: list[Point] = []
-        self._swept_from = (math.inf, 0.0, 0.0)
+        self._swept: set[tuple[float, ...]] = set()
         self._walk_lines = [
             (m, line)
             for m in level.mechanisms
@@ -90,11 +100,33 @@ class World:
         return self.looked_tic == self.tic
 
     def visible(self, thing: Thing) -> bool:
-        """At the last look or, during a glance around, at any look of it."""
-        return thing.seen_tic >= self.looked_tic - 4 * (self.looked_tic <= self.glanced_tic)
+        """Whether it was there when the player last faced its way, a moment ago."""
+        return thing.seen_tic > max(thing.missed_tic, self.tic - VISIBLE_TICS)
+
+    @property
+    def floor_damage(self) -> Floats:
+        damage = self.level.patches.damage
+        return damage if self.tic > self._shielded_tic else np.zeros(len(damage))
+
+    @property
+    def burning(self) -> bool:
+        return self.tic <= self.things.blast_tic
 
     def reach(self) -> Reach:
         return self.routes.reach(self.patch)
+
+    def wary_reach(self) -> Reach:
+        """The best ways from here for a player who keeps clear of the monsters that it knows."""
+        if self._wary is None or self._wary[:2] != (self.looked_tic, self.routes):
+            reach = self.reach()
+            if monsters := to_avoid(list(self.things.targets.values()), self.tic):
+                places = self.level.patches.places
+                near = np.flatnonzero(reach.distance < WARY_RANGE)
+                extra = np.zeros(len(places))
+                extra[near] = tolls(monsters, places[near])
+                reach = self.routes.reach_with(self.patch, extra)
+            self._wary = self.looked_tic, self.routes, reach
+        return self._wary[2]
 
     def nearly_out(self) -> bool:
         """Whether the exit is a short run away, with nothing but doors in between."""
@@ -102,22 +134,27 @@ class World:
             self.routes.through_doors(self.inventory.keys).distance[self.patch] < HOME_STRETCH
         )
 
+    def clear(self, places: Places, origins: Places | None = None) -> Flags:
+        """Whether the player would see a monster at each place, from here or from `origins`."""
+        origins = np.array(complex(*self.body.at)) if origins is None else origins
+        return self.memory.sight.clear(origins, self.body.z, places, self.outlook.live)
+
+    def _in_open_air(self, at: complex, z: float) -> bool:
+        return bool(self.memory.sight.open_air(np.array([at]), z, self.outlook.live)[0])
+
     def clear_to(self, thing: Thing) -> bool:
         """Whether a line to a thing's middle was free at the last look."""
         if self._clear_to[:2] != (self.looked_tic, thing.id):
-            ends = np.array([self.body.at]), np.array([(thing.x, thing.y)])
-            free = self.memory.sight.clear(ends[0], self.body.z, ends[1], self.outlook.live)
+            free = self.clear(np.array([complex(thing.x, thing.y)]))
             self._clear_to = self.looked_tic, thing.id, bool(free[0])
         return self._clear_to[2]
 
-    def clear_ahead(self, bearing: float, distance: float) -> bool:
-        """Whether a missile fired now would get this far, with room to spare on both sides."""
-        way = np.exp(1j * math.radians(bearing))
-        starts = complex(*self.body.at) + way * np.array([-14j, 14j])
-        origins, ends = (
-            np.stack([z.real, z.imag], axis=1) for z in (starts, starts + way * distance)
-        )
-        return bool(self.memory.sight.clear(origins, self.body.z, ends, self.outlook.live).all())
+    def clear_ahead(self, bearing: float, distance: float, delay_tics: int) -> bool:
+        """Whether a missile would get this far with room to spare, fired now or after a delay."""
+        way, body = cmath.exp(1j * math.radians(bearing)), self.body
+        starts = complex(*body.at) + way * np.array([-14j, 14j])
+        starts = np.append(starts, starts + complex(body.vx, body.vy) * delay_tics)
+        return bool(self.clear(starts + way * distance, starts).all())
 
     def press(self, buttons: Buttons) -> None:
         self.tic += 1
@@ -132,8 +169,13 @@ class World:
         self.teleports += leapt
         track = self._corrected_track(reckoned, leapt)
         touched = self._touched(track)
-        self._take(touched, look)
+        self._take(touched, look, self.tic + 1 - len(track))
         self.things.see(look.labels, self.tic)
+        self.missiles.see(look.labels, self.tic, complex(look.x, look.y))
+        for thing in self.things.targets.values():
+            off = self.body.turn_to(self.body.bearing(thing.x, thing.y))
+            if thing.seen_tic < self.tic and abs(off) < HALF_VIEW_DEGREES:
+                thing.missed_tic = self.tic
         self._note_crossings((before.x, before.y), track[-1], leapt)
         self._locate()
         if look.health < before.health and not self.on_harmful_floor():
@@ -142,10 +184,10 @@ class World:
             self.hit_bearing = math.degrees(
                 math.atan2(reckoned.vy - look.vy, reckoned.vx - look.vx)
             )
-        x, y, angle = self._swept_from
-        if self.body.distance(x, y) > SWEEP_UNITS or abs(self.body.turn_to(angle)) > SWEEP_DEGREES:
+        pose = look.x // SWEEP_UNITS, look.y // SWEEP_UNITS, look.angle // SWEEP_DEGREES
+        if pose not in self._swept:
             self.memory.sight.sweep(self.body, self.outlook.live)
-            self._swept_from = look.x, look.y, look.angle
+            self._swept.add(pose)
         self.memory.sight.obscurity[self.patch] = 0
 
     def survey(self, survey: Survey) -> None:
@@ -164,7 +206,7 @@ class World:
     def _follow_outlook(self, live_before: Heights) -> None:
         if self.outlook.live is not live_before:
             self.live_patches = self.level.patches.footing.under(self.outlook.live)
-            self._swept_from = (math.inf, 0.0, 0.0)
+            self._swept.clear()
         if self.outlook.soon is not self.routes.sectors:
             routes = Routes(self.level, self.outlook.soon, self.memory.snags)
             routes.inherit(self.routes)
@@ -193,14 +235,14 @@ class World:
         sector = self.level.sector_at(item.x, item.y)
         return float(self.outlook.live.low[sector]) if self.level.movers[sector] else item.z
 
-    def _take(self, touched: list[Thing], look: Look) -> None:
+    def _take(self, touched: list[Thing], look: Look, since_tic: int) -> None:
         """An item that was touched but not taken is known again as soon as it is seen."""
         before = self.inventory
         self.inventory = read_inventory(look, before, [item.name for item in touched])
         if self.inventory.held != before.held:
             self.drew_tic = self.tic
         if sum(self.inventory.ammo) < sum(before.ammo):
-            self.fired_tic = self.tic
+            self.fired_tic = since_tic
         for item in touched:
             kind = ITEMS[item.name]
             if kind.key and kind.key not in self.inventory.keys:
@@ -208,6 +250,8 @@ class World:
                 if self.body.distance(item.x, item.y) > PLAYER_RADIUS:
                     continue
                 self.inventory = replace(self.inventory, keys=(*self.inventory.keys, kind.key))
+            if kind.shield_s:
+                self._shielded_tic = self.tic + kind.shield_s * TICS_PER_SECOND
             if can_take(kind, before):
                 del self.things.items[item.id]
         if self.inventory.keys != before.keys:
@@ -244,7 +288,7 @@ class World:
             _, self.cell, self.patch = best
 
     def on_harmful_floor(self) -> bool:
-        return bool(self.level.patches.damage[self.patch])
+        return bool(self.floor_damage[self.patch])
 
 
 def _cross(a: Point, b: Point, c: Point, d: Point) -> bool:

@@ -25,7 +25,8 @@ SWITCH_BONUS = 700
 # For each step by which ground is less deep in the level than the deepest within reach.
 SHALLOW_COST, MOST_SHALLOW_COST = 600, 4000
 MOST_TRIES = 6
-MOST_SUPPLIES = 4
+MOST_SUPPLIES = 6
+THRIFT, THRIFT_AFTER_DEATH = 1.8, 3.0
 # Ground this near a place that the plan visits is taken to be seen from there.
 IN_SIGHT = 256
 
@@ -50,11 +51,13 @@ def stock_up(prospect: Prospect, setbacks: Counter[str]) -> Prospect:
     """Fetch the known items that are worth their detours."""
     model, taken = prospect.model, list[KnownItem]()
     inventory: Inventory = model.known.inventory
+    # A death shows that the level asks for more than the player brought.
+    thrift = THRIFT_AFTER_DEATH if model.known.deaths else THRIFT
     while len(taken) < MOST_SUPPLIES:
         offers = []
         here = model.level.patches.at[model.atlas.patch[prospect.state.nodes[0]]].tolist()
         for item in model.known.items:
-            repays = worth(ITEMS[item.name], inventory, model.known.monsters_met)
+            repays = thrift * worth(ITEMS[item.name], inventory, model.known.monsters_met)
             repays -= SETBACK_COST * setbacks[f"collect_{item.id}"]
             if (
                 repays < abs(complex(item.x, item.y) - complex(*here))

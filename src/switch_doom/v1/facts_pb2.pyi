@@ -147,6 +147,7 @@ class Supply(_message.Message):
     DISTANCE_M_FIELD_NUMBER: _builtins.int
     REACHABLE_FIELD_NUMBER: _builtins.int
     NEEDED_FIELD_NUMBER: _builtins.int
+    VITAL_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     name: _builtins.str
     distance_m: _builtins.float
@@ -154,6 +155,8 @@ class Supply(_message.Message):
     reachable: _builtins.bool
     needed: _builtins.bool
     """It is worth the walk, given what the player has."""
+    vital: _builtins.bool
+    """It is needed so badly, and so near, that a fight should wait."""
     def __init__(
         self,
         *,
@@ -162,10 +165,11 @@ class Supply(_message.Message):
         distance_m: _builtins.float = ...,
         reachable: _builtins.bool = ...,
         needed: _builtins.bool = ...,
+        vital: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["distance_m", b"distance_m", "id", b"id", "name", b"name", "needed", b"needed", "reachable", b"reachable"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["distance_m", b"distance_m", "id", b"id", "name", b"name", "needed", b"needed", "reachable", b"reachable", "vital", b"vital"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

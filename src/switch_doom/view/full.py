@@ -136,7 +136,9 @@ class FullView:
         ]
 
     def _collect(self, supply: Supply, place: int) -> Option:
-        if supply.needed:
+        if supply.vital and not place:
+            entry, rank = "collect_vital", 10
+        elif supply.needed:
             entry, rank = ("collect_needed", 4) if place else ("collect_first", 8)
         else:
             entry, rank = ("collect", 1) if supply.reachable else ("collect_unreachable", 0)

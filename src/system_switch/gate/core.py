@@ -11,7 +11,7 @@ from system_switch.gate.briefing import Briefing
 from system_switch.gate.holds import Hold, Verdict, reported
 from system_switch.gate.presets import EXPLORE, PRESETS, Preset, Use
 from system_switch.gate.triggers import ModelSaysStuck, Trigger, fraction
-from system_switch.plans import Override, Plan, PlanState, YieldRule
+from system_switch.plans import Override, Plan, PlanReport, PlanState, YieldRule
 from system_switch.steps import Outcome, Step
 from system_switch.thinker import Thought
 
@@ -21,10 +21,10 @@ Result = Arrival | Silence | Fault
 
 THINKER = "thinker"
 # Reasons to open that do not wait for the pause.
-FAILURE, DISCOVERY, ROUTE_CUT = "failure", "discovery", "route_cut"
+FAILURE, DISCOVERY, ROUTE_CUT, AFTERMATH = "failure", "discovery", "route_cut", "aftermath"
 TRIGGER_NAMES = (
     *dict.fromkeys(trigger().name for preset in PRESETS.values() for trigger in preset.triggers),
-    *(FAILURE, DISCOVERY, ROUTE_CUT),
+    *(FAILURE, DISCOVERY, ROUTE_CUT, AFTERMATH),
 )
 PLAN_ENDINGS = (
     *(state.value for state in PlanState if state.over),
@@ -40,6 +40,8 @@ THOUGHT_LIMIT_S = 300.0
 # within `AT_ONCE_S`.
 BACK_OFF_S = (0.0, 0.0, 1.0, 2.0, 4.0, 8.0, 16.0)
 AT_ONCE_S = 2.0
+# A plan that has yielded for this long, or through this much harm, was made for other times.
+OUTDATED_S, OUTDATED_HARM = 15.0, 25.0
 # Asking a thinker that is down costs it nothing, and it should be in use as soon as it is back.
 RETRY_UNREACHABLE_S = 1.0
 # A gate that joins a game at step n numbers its plans from n times this, above all earlier ones.
@@ -55,6 +57,9 @@ class _Running:
     hold: Hold
     started: float
     renewed: float
+    # The last step's time, and how far the plan has gone towards being outdated.
+    read: float
+    wear: float = 0.0
 
 
 @dataclass(slots=True)
@@ -224,7 +229,7 @@ class Gate:
             advice=advice,
             seen_at=arrival.seen_at,
         )
-        self._running = _Running(override, hold, started=time, renewed=time)
+        self._running = _Running(override, hold, started=time, renewed=time, read=time)
         yield override
 
     def _follow(self, running: _Running, step: Step) -> Iterator[Event]:
@@ -236,6 +241,7 @@ class Gate:
         # The last lease runs out with the hold's time, which is then the better reason.
         verdict = held if step.time >= running.hold.deadline else reported(report) or held
         if verdict is None:
+            self._wear(running, step, report)
             if fraction(step.time - running.renewed, RENEW_EVERY_S) >= 1:
                 running.renewed = step.time
                 yield replace(override, expires=min(step.time + LEASE_S, running.hold.deadline))
@@ -250,6 +256,16 @@ class Gate:
         else:
             self._life.futile = 0
         yield from self._end(running, step.time, verdict, told=reported(report) is not None)
+
+    def _wear(self, running: _Running, step: Step, report: PlanReport | None) -> None:
+        """After a long or costly fight the gate thinks again, while the plan runs on."""
+        if report and report.state is PlanState.YIELDED:
+            running.wear += (step.time - running.read) / OUTDATED_S
+            running.wear += step.signals.harm / OUTDATED_HARM
+        elif running.wear >= 1 and not self.opening:
+            running.wear = 0.0
+            self._life.urgent.add(AFTERMATH)
+        running.read = step.time
 
     def _end(
         self, running: _Running, time: float, verdict: Verdict, told: bool = False
