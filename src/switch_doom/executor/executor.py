@@ -13,6 +13,7 @@ from switch_doom.executor.intent import (
     UnavailableError,
     buttons_for,
 )
+from switch_doom.executor.launch import Launch
 from switch_doom.executor.work import work
 from switch_doom.perception.obstacle import door_at_hand
 from switch_doom.perception.world import World
@@ -65,7 +66,7 @@ def _course(world: World, command: str) -> Course:
 
 class Executor:
     def __init__(self, world: World) -> None:
-        self._world, self._gaze = world, Gaze(world)
+        self._world, self._gaze, self._launch = world, Gaze(world), Launch(world)
         self._course: Course | None = None
         self._switched_tic = -SWITCH_TICS
         self.command, self.status, self.cause = "", Status.ARRIVED, ""
@@ -92,7 +93,7 @@ class Executor:
 
     def buttons(self) -> Buttons:
         """Asked for once a tic. It settles the intent, since a glance may change it."""
-        self.intent = self._gaze.steer(self.intent)
+        self.intent = self._gaze.steer(self._launch.steer(self.intent))
         return buttons_for(self.intent, self._world.body, self._slot())
 
     def _slot(self) -> int:

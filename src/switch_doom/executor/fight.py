@@ -4,16 +4,17 @@ import math
 
 from switch_doom.executor.footwork import Footwork, evade
 from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError
+from switch_doom.executor.launch import LAUNCH_TICS, SAFE_FROM_BLAST
 from switch_doom.executor.refuge import cover, escape
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster, worst_threat
 from switch_doom.perception.world import World
 from switch_doom.tactics import AIMED_PERIODS, AUTOAIM_RANGE
-from switch_doom.things import BARREL, BLAST_RADIUS, MONSTERS, WEAPONS, Attack, Weapon
+from switch_doom.things import BARREL, MONSTERS, WEAPONS, Attack, Weapon
 from switch_doom.units import TICS_PER_SECOND, Point
 
 FIGHT_BLINK_TICS = 3
-LOST_TICS = 12
+LOST_TICS, STALE_TICS = 12, 7
 PATIENCE_TICS = 60
 # The time that it takes to step out of cover.
 READY_TICS = 14
@@ -22,11 +23,8 @@ FRUITLESS_TICS = 3 * TICS_PER_SECOND
 # The view is kept on the target for this long before a shot.
 AIMING_TICS = 9
 RAPID_TICS = 5
-# A rocket leaves this long after the trigger is pulled.
-LAUNCH_TICS = 8
 CHASED_RANGE = 120
 RETREAT_TICS = 2 * TICS_PER_SECOND
-SAFE_FROM_BLAST = BLAST_RADIUS + 40
 
 
 def shoot(world: World, target_id: int) -> Course:
@@ -99,11 +97,8 @@ def _aim_point(world: World, target: Thing, weapon: Weapon) -> Point:
 
 def _should_fire(world: World, target: Thing, weapon: Weapon, fired_tic: int) -> bool:
     distance = world.body.distance(target.x, target.y)
-    if (
-        not world.visible(target)
-        or world.tic - target.seen_tic > 7
-        or _would_hurt_self(world, target, weapon)
-    ):
+    in_sight = world.visible(target) and world.tic - target.seen_tic <= STALE_TICS
+    if not in_sight or _would_hurt_self(world, target, weapon):
         return False
     if weapon.ammo is None:
         return distance < weapon.sure_range + target.radius + 16

@@ -136,9 +136,8 @@ def _follow(
         if world.teleports != teleports or _fell(world, trail, index):
             _snag_ahead(world, trail, index, trail.patches.item(index))
             return "the way cannot be kept to"
-        if away > STRAY_UNITS:
-            return ""
-        if world.routes is not routes and not _still_open(world, trail, index):
+        closed = world.routes is not routes and not _still_open(world, trail, index)
+        if away > STRAY_UNITS or closed:
             return ""
         if world.tic - min(advanced_tic, headway.tic) > STUCK_TICS:
             mishap = yield from _unstick(world, trail, index)

@@ -73,6 +73,10 @@ class Level:
         self.bosses = {name for m in self.mechanisms for name in m.bosses}
         self.exits = [m for m in self.mechanisms if m.special.effect is Effect.EXIT and m.lines]
         self.sector_of_patch = self.sector_of_cell[self.patches.heart]
+        crushed = [s for i in self.with_effects(Effect.CRUSHER) for s in self.mechanisms[i].sectors]
+        footing = self.patches.footing
+        self.under_crusher = np.zeros(len(self.patches), bool)
+        self.under_crusher[footing.patch[np.isin(footing.sector, crushed)]] = True
         self.exit_floor = np.flatnonzero(data.sectors["type"][self.sector_of_patch] == EXIT_SECTOR)
         self.exit_spots = np.flatnonzero(
             np.isin(self.spots.mechanism, [m.index for m in self.exits])
@@ -162,9 +166,7 @@ class Level:
         start, end = patches.borders
         length = np.hypot(*(patches.at[start] - patches.at[end]).T)
         cost = length * (1 + COST_PER_DAMAGE * patches.damage[end])
-        crushed = [s for i in self.with_effects(Effect.CRUSHER) for s in self.mechanisms[i].sectors]
-        under_crusher = np.isin(self.sector_of_patch, crushed)
-        cost += CRUSHER_COST * (under_crusher[end] & ~under_crusher[start])
+        cost += CRUSHER_COST * (self.under_crusher[end] & ~self.under_crusher[start])
 
         stepping = spots.patch != spots.next_patch
         mechanism = spots.mechanism[stepping]

@@ -190,7 +190,8 @@ class Machinery:
             for sector in mechanism.sectors:
                 site = self._site(sector, floors, ceilings)
                 lift = mechanism.special.effect is Effect.PERPETUAL_LIFT
-                moves.append(Move(sector, max(site.floors) if lift else site.floor, site.ceiling))
+                top = max(site.floor, *site.floors) if lift else site.floor
+                moves.append(Move(sector, top, site.ceiling))
         return moves
 
     def _site(self, sector: int, floors: Floats, ceilings: Floats) -> _Site:

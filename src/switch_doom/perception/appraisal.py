@@ -100,13 +100,14 @@ def _effort(world: World, item: Thing) -> float:
 
 
 def route_to(world: World, item: Thing) -> tuple[float, bool]:
-    """The length of the open route to an item, and whether there is a way back."""
+    """The length of the open route to an item, and whether it is safe to go and come back."""
     patch = world.reach().nearest(world.routes.pickup_patches(item.x, item.y, item.precious))
     if patch is None:
         return np.inf, False
     components = world.routes.components
     length = max(world.reach().distance.item(patch), world.body.distance(item.x, item.y))
-    return length, bool(components[patch] == components[world.patch])
+    crushed = world.outlook.crushers_run and world.level.under_crusher[patch]
+    return length, bool(components[patch] == components[world.patch] and not crushed)
 
 
 def _guns(world: World, target: Thing | None) -> tuple[Gun, ...]:

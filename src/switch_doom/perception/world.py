@@ -31,6 +31,7 @@ from switch_doom.units import PLAYER_RADIUS, TICS_PER_SECOND, Flags, Floats, Pla
 TOUCH_RANGE = PLAYER_RADIUS + ITEM_RADIUS
 # Further than the player can stray from its reckoned position without a teleporter.
 TELEPORT_LEAP = 110
+CRUSHER_DAMAGE = 15
 WARY_RANGE = 2000
 HOME_STRETCH = 6000
 # Ground is noted once from each square of this size, in each direction.
@@ -105,8 +106,11 @@ class World:
 
     @property
     def floor_damage(self) -> Floats:
-        damage = self.level.patches.damage
-        return damage if self.tic > self._shielded_tic else np.zeros(len(damage))
+        """For each patch, the harm of staying there."""
+        damage = self.level.patches.damage * (self.tic > self._shielded_tic)
+        if self.outlook.crushers_run:
+            damage += CRUSHER_DAMAGE * self.level.under_crusher
+        return damage
 
     @property
     def burning(self) -> bool:

@@ -17,7 +17,7 @@ from switch_doom.units import Floats
 
 # What makes ground less inviting, in units of running.
 SCRAP_COST, SCRAP_CELLS = 1200, 60
-SECRET_COST = HARM_COST = 2500
+SECRET_COST, HARM_COST = 2500, 12_000
 ONE_WAY_COST = 4000
 SEEN_COST = 20_000
 # A switch usually leads on, so one is pressed in preference to ground this much nearer.
@@ -69,6 +69,7 @@ def stock_up(prospect: Prospect, setbacks: Counter[str]) -> Prospect:
             if (
                 node is not None
                 and prospect.returnable[node]
+                and not model.level.under_crusher[model.atlas.patch[node]]
                 and prospect.reach.distance[node] < repays
             ):
                 offers.append((repays / (prospect.reach.distance[node] + 100), item.id, item, node))
@@ -119,7 +120,7 @@ class Scout:
             node = int(costs.argmin())
             if switches and switches[0][0] < min(costs[node], SEEN_COST):
                 state, safe = prospect.work(self._model.level.mechanisms[switches.pop(0)[1]]), False
-            elif costs[node] > SEEN_COST and (further := self._beyond_reach(prospect)):
+            elif costs[node] > HARM_COST and (further := self._beyond_reach(prospect)):
                 return further
             elif np.isfinite(costs[node]):
                 state = self._look(prospect, node)
@@ -177,7 +178,7 @@ class Scout:
 
     def _beyond_reach(self, prospect: Prospect) -> State | None:
         """A look at unseen ground that takes several acts to get to."""
-        patches = np.flatnonzero(self._aversion < SEEN_COST)
+        patches = np.flatnonzero(self._aversion < HARM_COST)
         patches = patches[~np.isfinite(prospect.reach.distance[patches])]
         there = solve(prospect, lambda later: later.nearest_of(patches))
         node = there.nearest_of(patches) if there else None
