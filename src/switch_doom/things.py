@@ -82,7 +82,7 @@ class Monster:
     attack: Attack
     # Roughly the health a second that it takes from a player who keeps moving, at close range.
     danger: float
-    # From this far, there is time to dodge what it throws.
+    # From this far, there is time to dodge what it throws, and most of its bullets miss.
     berth: float = 100
 
 
@@ -93,10 +93,10 @@ FLAMES = "ArchvileFire"
 FLAMES_TICS = 58
 BLAST_RADIUS = 144
 MONSTERS = {
-    "Zombieman": Monster(20, 20, Attack.HITSCAN, 3),
-    "ShotgunGuy": Monster(30, 20, Attack.HITSCAN, 9),
-    "ChaingunGuy": Monster(70, 20, Attack.HITSCAN, 20),
-    "WolfensteinSS": Monster(50, 20, Attack.HITSCAN, 9),
+    "Zombieman": Monster(20, 20, Attack.HITSCAN, 3, 200),
+    "ShotgunGuy": Monster(30, 20, Attack.HITSCAN, 9, 330),
+    "ChaingunGuy": Monster(70, 20, Attack.HITSCAN, 20, 400),
+    "WolfensteinSS": Monster(50, 20, Attack.HITSCAN, 9, 300),
     "DoomImp": Monster(60, 20, Attack.MISSILE, 3, 150),
     "Demon": Monster(150, 30, Attack.MELEE, 6),
     "Spectre": Monster(150, 30, Attack.MELEE, 6),
@@ -109,7 +109,7 @@ MONSTERS = {
     "Arachnotron": Monster(500, 64, Attack.MISSILE, 15, 350),
     "Fatso": Monster(600, 48, Attack.MISSILE, 15, 380),
     "Archvile": Monster(700, 20, Attack.HITSCAN, 25),
-    "SpiderMastermind": Monster(3000, 128, Attack.HITSCAN, 45),
+    "SpiderMastermind": Monster(3000, 128, Attack.HITSCAN, 45, 800),
     "Cyberdemon": Monster(4000, 40, Attack.MISSILE, 45, 600),
     "CommanderKeen": Monster(100, 16, Attack.MELEE, 0.1),
 }

@@ -1,11 +1,9 @@
 """The commands of a fight: shoot, retreat, and turn to an unseen attacker."""
 
-import math
-
 from switch_doom.executor.footwork import Footwork, evade
 from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError
-from switch_doom.executor.launch import LAUNCH_TICS, SAFE_FROM_BLAST
 from switch_doom.executor.refuge import cover, escape
+from switch_doom.perception.splash import SAFE_FROM_BLAST, would_hurt_self
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster, worst_threat
 from switch_doom.perception.world import World
@@ -31,29 +29,30 @@ def shoot(world: World, target_id: int) -> Course:
     target = world.things.targets.get(target_id)
     if target is None:
         raise UnavailableError("the target is gone")
-    started = hurt_tic = world.tic
+    started = world.tic
     dealt, fired_tic, velocity = world.look.damage_dealt, -99, None
     while target_id in world.things.targets:
         if world.look.damage_dealt > dealt:
             target.wounds += world.look.damage_dealt - dealt
-            dealt, hurt_tic = world.look.damage_dealt, world.tic
+            dealt, target.fruitless_tics = world.look.damage_dealt, 0
         target.attacked_tic = world.tic
         weapon = WEAPONS[world.inventory.held]
-        if world.burning:
-            # The player hides, and expects neither to see nor to hurt anything.
-            started, hurt_tic = world.tic, hurt_tic + 1
+        # A player who hides from flames expects neither to see nor to hurt anything.
+        started = world.tic if world.burning else started
+        target.fruitless_tics += not world.burning
         if world.tic - max(target.seen_tic, started) > LOST_TICS and not _reloading(world, weapon):
             del world.things.targets[target_id]
             return
-        if world.tic - hurt_tic > FRUITLESS_TICS:
-            target.out_of_reach_until = world.tic + 3 * FRUITLESS_TICS
+        if target.fruitless_tics > FRUITLESS_TICS:
+            target.fruitless_tics, target.times_given_up = 0, target.times_given_up + 1
+            target.out_of_reach_until = world.tic + 3 * FRUITLESS_TICS * target.times_given_up
             target.out_of_reach_at = world.body.distance(target.x, target.y)
             raise BlockedError("the shots do not reach it")
         if world.just_looked or velocity is None:
             velocity = _stance(world, target, weapon)
         # A monster shows round a corner before its middle can be hit. The geometry may be wrong
         # about one that flies, so the player does not hold its fire for long.
-        exposed = world.tic - hurt_tic > PATIENCE_TICS or world.clear_to(target)
+        exposed = target.fruitless_tics > PATIENCE_TICS or world.clear_to(target)
         attack = exposed and _should_fire(world, target, weapon, fired_tic)
         fired_tic = world.tic if attack else fired_tic
         aim = world.body.bearing(*_aim_point(world, target, weapon))
@@ -98,7 +97,7 @@ def _aim_point(world: World, target: Thing, weapon: Weapon) -> Point:
 def _should_fire(world: World, target: Thing, weapon: Weapon, fired_tic: int) -> bool:
     distance = world.body.distance(target.x, target.y)
     in_sight = world.visible(target) and world.tic - target.seen_tic <= STALE_TICS
-    if not in_sight or _would_hurt_self(world, target, weapon):
+    if not in_sight or would_hurt_self(world, target, weapon):
         return False
     if weapon.ammo is None:
         return distance < weapon.sure_range + target.radius + 16
@@ -112,23 +111,6 @@ def _should_fire(world: World, target: Thing, weapon: Weapon, fired_tic: int) ->
     # Only a monster with a gun is worth the shells that miss at long range.
     scatter = 3 if as_monster(target).attack is Attack.HITSCAN else 1.8
     return distance < scatter * weapon.sure_range * target.radius / 20
-
-
-def _would_hurt_self(world: World, target: Thing, weapon: Weapon) -> bool:
-    body = world.body
-    bearing, distance = body.bearing(target.x, target.y), body.distance(target.x, target.y)
-    for thing in world.things.targets.values():
-        near = body.distance(thing.x, thing.y)
-        limit = SAFE_FROM_BLAST if thing.name == BARREL else weapon.safe_range * 0.8
-        off = math.radians((body.bearing(thing.x, thing.y) - bearing + 180) % 360 - 180)
-        in_line = thing is target or (
-            abs(off) < 1.5 and abs(math.sin(off)) * near < thing.radius + 20 + near / 10
-        )
-        if near < limit and in_line and (thing.name == BARREL or near <= distance):
-            return True
-    if weapon.safe_range:
-        return not world.clear_ahead(bearing, SAFE_FROM_BLAST, LAUNCH_TICS)
-    return False
 
 
 def _stance(world: World, target: Thing, weapon: Weapon) -> Point:
@@ -178,8 +160,7 @@ def _range_for(target: Thing, weapon: Weapon) -> tuple[float, float]:
     sure = weapon.sure_range * target.radius / 20
     closeness = 2 if MONSTERS[target.name].attack is Attack.HITSCAN else 1.1
     furthest = AUTOAIM_RANGE - 100 if weapon.key in AIMED_PERIODS else min(sure * closeness, 800)
-    missile = MONSTERS[target.name].attack is Attack.MISSILE
-    return max(weapon.safe_range * 1.3, min(260, sure) if missile else 0), furthest
+    return max(weapon.safe_range * 1.3, min(MONSTERS[target.name].berth, sure)), furthest
 
 
 def _close_by(world: World) -> list[Thing]:

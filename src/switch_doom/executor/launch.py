@@ -1,11 +1,10 @@
 """A rocket leaves a moment after the trigger is pulled, whatever the command is by then."""
 
 from switch_doom.executor.intent import Intent
+from switch_doom.perception.splash import LAUNCH_TICS, rocket_gets_clear
 from switch_doom.perception.world import World
-from switch_doom.things import BLAST_RADIUS, WEAPONS
+from switch_doom.things import WEAPONS
 
-LAUNCH_TICS = 9
-SAFE_FROM_BLAST = BLAST_RADIUS + 40
 # Tried in order, when the line of fire has closed.
 SWERVES = (0, 15, -15, 35, -35, 70, -70, 110, -110, 180)
 
@@ -22,7 +21,7 @@ class Launch:
             self._until_tic, self._bearing = world.tic + LAUNCH_TICS, intent.face
         elif world.tic <= self._until_tic:
             bearings = (self._bearing + swerve for swerve in SWERVES)
-            clear = (b for b in bearings if world.clear_ahead(b, SAFE_FROM_BLAST, 1))
+            clear = (b for b in bearings if rocket_gets_clear(world, b, 0, 1))
             self._bearing = next(clear, self._bearing)
         else:
             return intent

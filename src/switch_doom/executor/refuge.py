@@ -1,5 +1,8 @@
 """Places to run to in a fight: away from claws, and out of the sight of guns."""
 
+import cmath
+import math
+
 import numpy as np
 
 from switch_doom.executor.intent import towards
@@ -69,6 +72,12 @@ def cover(world: World, target: Thing, reloading: bool) -> Point | None:
     # A monster aims at any part of the player, so the head must be hidden.
     heads = np.append(world.live_patches.low[near], world.body.z) + PLAYER_HEIGHT - EYE_HEIGHT
     places = np.array([complex(thing.x, thing.y) for thing in shooters])
+    if world.burning:
+        # Half a cover is none, and the arch-vile may have taken a step since it was seen.
+        worst = shooters[-1]
+        aside = cmath.rect(worst.radius, math.radians(world.body.bearing(worst.x, worst.y) + 90))
+        places = np.append(places, places[-1] + np.array([aside, -aside]))
+        weights = np.append(weights, [weights[-1] / 2] * 2)
     seen = world.memory.sight.clear(spots, heads[:, None, None], places, world.outlook.live)
     exposure = seen @ weights
     if exposure[-1] < WORTH_HIDING or not len(near):

@@ -129,7 +129,13 @@ def free_cells(grid: Grid, data: MapData, sectors: Ints) -> Flags:
     free = sectors >= 0
     walls = (data.back < 0) | (data.lines["flags"] & IMPASSABLE > 0)
     free[grid.near_lines(data.starts[walls], data.ends[walls], PLAYER_RADIUS)[1]] = False
-    places = data.things["at"].astype(float)
+    free[decorated_cells(grid, data, sectors)] = False
+    return free
+
+
+def decorated_cells(grid: Grid, data: MapData, sectors: Ints) -> Ints:
+    """Where the player's box would touch a solid decoration."""
+    places, cells = data.things["at"].astype(float), []
     under = data.sectors[sectors[grid.cells(*places.T)]]
     room = under["ceiling"].astype(int) - under["floor"]
     for radius in set(DECORATION_RADII.values()):
@@ -138,5 +144,5 @@ def free_cells(grid: Grid, data: MapData, sectors: Ints) -> Flags:
             and space - HANGING_HEIGHTS.get(kind, space) < PLAYER_HEIGHT
             for kind, space in zip(data.things["type"].tolist(), room.tolist(), strict=True)
         ]
-        free[grid.near_lines(places[solid], places[solid], radius + PLAYER_RADIUS)[1]] = False
-    return free
+        cells.append(grid.near_lines(places[solid], places[solid], radius + PLAYER_RADIUS)[1])
+    return np.concatenate(cells)

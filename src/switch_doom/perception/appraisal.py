@@ -21,6 +21,7 @@ from switch_doom.perception.obstacle import (
     metres,
 )
 from switch_doom.perception.sight import UNSEEN
+from switch_doom.perception.splash import would_hurt_self
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster, ranked_enemies, shot_from_hiding
 from switch_doom.perception.world import World
@@ -75,7 +76,9 @@ def _calm(world: World, enemies: list[tuple[Thing, bool]]) -> bool:
 def _supplies(world: World, within: float) -> tuple[Supply, ...]:
     supplies, body = [], world.body
     share = ERRAND_SHARE / 2 if world.nearly_out() else ERRAND_SHARE
-    barred = any(world.tic < t.in_the_way_until for t in world.things.targets.values())
+    barred = world.burning or any(
+        world.tic < t.in_the_way_until for t in world.things.targets.values()
+    )
     for item in world.things.items.values():
         kind, straight = ITEMS[item.name], body.distance(item.x, item.y)
         if (straight > within and not kind.key) or not can_take(kind, world.inventory):
@@ -126,6 +129,8 @@ def _guns(world: World, target: Thing | None) -> tuple[Gun, ...]:
         # The last bullets are kept for monsters that have to be killed from afar.
         if weapon.ammo is Ammo.BULLETS and inventory.rounds(Ammo.BULLETS) < SCARCE_BULLETS:
             power *= 1 if monster.attack is Attack.HITSCAN else 0.45
+        if weapon.safe_range and power and target and would_hurt_self(world, target, weapon):
+            power *= 0.3
         if weapon.ammo:
             # One that would be empty before the kill is hardly worth drawing.
             in_hand = inventory.rounds(weapon.ammo) * weapon.damage / weapon.per_shot

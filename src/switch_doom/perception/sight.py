@@ -4,7 +4,7 @@ import numpy as np
 
 from switch_doom.level.heights import Heights
 from switch_doom.level.level import Level
-from switch_doom.level.raster import CELL
+from switch_doom.level.raster import CELL, decorated_cells
 from switch_doom.perception.body import Body
 from switch_doom.units import EYE_HEIGHT, Flags, Floats, Ints, Places
 
@@ -36,6 +36,8 @@ class Sight:
         # A wall thinner than a cell would let rays through.
         starts, ends = level.data.starts[walls], level.data.ends[walls]
         self._sector[level.grid.near_lines(starts, ends, CELL / 2)[1]] = -1
+        self._decorated = np.zeros(level.grid.size, bool)
+        self._decorated[decorated_cells(level.grid, level.data, level.sector_of_cell)] = True
         # For each patch, which of the ranges it has been seen within.
         self.obscurity = np.where(notable_patches(level), UNSEEN, 0).astype(np.uint8)
 
@@ -45,7 +47,8 @@ class Sight:
         cells = self._level.grid.cells(
             body.x + np.cos(angles) * _RANGES, body.y + np.sin(angles) * _RANGES
         )
-        ray, step = np.nonzero(self._in_view(cells, _RANGES, body.z, sectors, ITEM_HEIGHT))
+        seen, slopes = self._in_view(cells, _RANGES, body.z, sectors, ITEM_HEIGHT)
+        ray, step = np.nonzero(seen & ((abs(slopes) < STEEPEST_SLOPE) | (_RANGES <= 8 * CELL)))
         patches = self._level.patches.of_cell[cells[ray, step]]
         np.minimum.at(self.obscurity, patches[patches >= 0], _GRADES[step[patches >= 0]])
 
@@ -53,6 +56,9 @@ class Sight:
         """Whether each point is clear of walls, floors and ceilings."""
         sector = self._sector[self._level.grid.cells(places.real, places.imag)]
         return (sector >= 0) & (sectors.low[sector] < z + 8) & (sectors.ceiling[sector] > z)
+
+    def by_decoration(self, places: Places) -> Flags:
+        return self._decorated[self._level.grid.cells(places.real, places.imag)]
 
     def clear(self, origins: Places, z: Floats | float, targets: Places, sectors: Heights) -> Flags:
         """For pairs of points, whether someone standing at one sees a monster at the other."""
@@ -62,17 +68,16 @@ class Sight:
         shares = np.arange(1, count + 1) / count
         points = origins[..., None] + delta * shares
         cells = self._level.grid.cells(points.real, points.imag)
-        return self._in_view(cells, length * shares, z, sectors, EYE_HEIGHT)[..., -1]
+        return self._in_view(cells, length * shares, z, sectors, EYE_HEIGHT)[0][..., -1]
 
     def _in_view(
         self, cells: Ints, ranges: Floats, z: Floats | float, sectors: Heights, up: float
-    ) -> Flags:
-        """Along rays of cells: whether a point `up` above each floor is in view."""
+    ) -> tuple[Flags, Floats]:
+        """Along rays of cells: whether a point `up` above each floor is in view, and its slope."""
         sector, eye = self._sector[cells], z + EYE_HEIGHT
         floor = np.where(sector < 0, np.inf, sectors.low[sector] - eye) / ranges
         ceiling = (sectors.ceiling[sector] - eye) / ranges
         point = floor + up / ranges
         above = point > np.maximum.accumulate(floor, axis=-1)
         below = point < np.minimum.accumulate(ceiling, axis=-1)
-        seen: Flags = above & below & ((abs(point) < STEEPEST_SLOPE) | (ranges <= 8 * CELL))
-        return seen
+        return above & below, point

@@ -35,6 +35,9 @@ class Thing:
     # The damage done while the player was shooting at it, and when that last was.
     wounds: float = 0
     attacked_tic: int = -100
+    # How long it has been shot at since it was last hurt, and how often that has been too long.
+    fruitless_tics: int = 0
+    times_given_up: int = 0
     in_the_way_since: int = -1_000_000
 
     def bar_the_way(self, tic: int) -> None:

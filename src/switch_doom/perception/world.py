@@ -1,6 +1,5 @@
 """Everything that the player knows during one life."""
 
-import cmath
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -152,13 +151,6 @@ class World:
             free = self.clear(np.array([complex(thing.x, thing.y)]))
             self._clear_to = self.looked_tic, thing.id, bool(free[0])
         return self._clear_to[2]
-
-    def clear_ahead(self, bearing: float, distance: float, delay_tics: int) -> bool:
-        """Whether a missile would get this far with room to spare, fired now or after a delay."""
-        way, body = cmath.exp(1j * math.radians(bearing)), self.body
-        starts = complex(*body.at) + way * np.array([-14j, 14j])
-        starts = np.append(starts, starts + complex(body.vx, body.vy) * delay_tics)
-        return bool(self.clear(starts + way * distance, starts).all())
 
     def press(self, buttons: Buttons) -> None:
         self.tic += 1

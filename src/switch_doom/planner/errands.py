@@ -26,6 +26,8 @@ SWITCH_BONUS = 700
 SHALLOW_COST, MOST_SHALLOW_COST = 600, 4000
 MOST_TRIES = 6
 MOST_SUPPLIES = 6
+# With the exit nearer than this, less is fetched.
+LONG_WAY_OUT = 12_000
 THRIFT, THRIFT_AFTER_DEATH = 1.8, 3.0
 # Ground this near a place that the plan visits is taken to be seen from there.
 IN_SIGHT = 256
@@ -53,6 +55,8 @@ def stock_up(prospect: Prospect, setbacks: Counter[str]) -> Prospect:
     inventory: Inventory = model.known.inventory
     # A death shows that the level asks for more than the player brought.
     thrift = THRIFT_AFTER_DEATH if model.known.deaths else THRIFT
+    if not model.known.deaths and (way_out := prospect.exit_node()) is not None:
+        thrift *= min(1, prospect.reach.distance.item(way_out) / LONG_WAY_OUT) ** 2
     while len(taken) < MOST_SUPPLIES:
         offers = []
         here = model.level.patches.at[model.atlas.patch[prospect.state.nodes[0]]].tolist()

@@ -28,7 +28,6 @@ TOUR_PLACES, TOUR_COST = 4, 1500
 # A command's failures are held against it for this long.
 GRUDGE_S = 120
 KEY_TRIES = 4
-LEG_COMMANDS = 4
 LONGEST_HOLD_S = 8
 
 
@@ -75,6 +74,16 @@ def _setbacks(situation: Situation) -> Counter[str]:
 def _aims(model: Model, setbacks: Counter[str]) -> Iterator[State]:
     """Where plans end, the best first. Each is worked out only when it is asked for."""
     here = stock_up(Prospect(model, model.start), setbacks)
+    for state in _aims_from(here, setbacks):
+        if state.keys > here.state.keys:
+            # There is no need to stop and think when the key is in hand.
+            yield next(_aims_from(Prospect(model, state), setbacks))
+        else:
+            yield state
+
+
+def _aims_from(here: Prospect, setbacks: Counter[str]) -> Iterator[State]:
+    model = here.model
     if (last := solve(here, Prospect.exit_node)) and (node := last.exit_node()) is not None:
         yield last.go(node, "exit")
     for key in model.keys:
@@ -92,10 +101,10 @@ def _fetch(here: Prospect, key: KnownItem) -> Iterator[State]:
 
 
 def _tour(here: Prospect, scout: Scout) -> State:
-    state = scout.next(here) or here.state
+    state = first = scout.next(here) or here.state
     for _ in range(TOUR_PLACES - 1 if state is not here.state else 0):
         further = scout.next(Prospect(here.model, state))
-        if further is None or further.cost - here.state.cost > TOUR_COST:
+        if further is None or further.cost - first.cost > TOUR_COST:
             break
         state = further
     return state
@@ -107,17 +116,8 @@ def _thought(model: Model, state: State, situation: Situation) -> Thought:
     if situation.single_command:
         plan = Plan(commands[:1], hold_s=LONGEST_HOLD_S)
     else:
-        commands = _first_leg(commands) if model.known.monsters_met else commands
         plan = Plan(commands, _gun_for_switches(model, commands))
     return Thought(narrate(model, state.commands), plan, MODEL)
-
-
-def _first_leg(commands: tuple[str, ...]) -> tuple[str, ...]:
-    """Fights use up supplies, so a long plan stops at an item, to take stock again."""
-    for index, command in enumerate(commands[:-2]):
-        if index >= LEG_COMMANDS and command.startswith("collect"):
-            return commands[: index + 1]
-    return commands
 
 
 def _gun_for_switches(model: Model, commands: tuple[str, ...]) -> str:
