@@ -13,7 +13,7 @@ LOW_HEALTH, HEALTH_RANGE_M = 35, 6
 DOOR_RANGE_M = 4
 AT_OBSTACLE_M = 6
 # Changing weapons takes a second, which only a much better one repays.
-SWITCH_GAIN = 1.4
+SWITCH_GAIN = 1.8
 
 PAPER_ITEM_RANGE_M = 12
 PAPER_WORN = 75

@@ -7,6 +7,7 @@ import numpy as np
 
 from switch_doom.executor.intent import towards
 from switch_doom.executor.trail import lay_trail
+from switch_doom.level.level import COST_PER_DAMAGE
 from switch_doom.level.network import Reach
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster
@@ -14,7 +15,8 @@ from switch_doom.perception.world import World
 from switch_doom.things import Attack
 from switch_doom.units import EYE_HEIGHT, PLAYER_HEIGHT, RUN_SPEED, Ints, Point
 
-ESCAPE_RANGE, COVER_RANGE = 600, 330
+ESCAPE_RANGE, COVER_RANGE = 550, 330
+FLOOR_TOLL = 0.15
 # Health a second at risk, from which it pays to break off and meet the shooters one by one.
 WORTH_HIDING = 5.0
 MOST_SHOOTERS = 5
@@ -25,11 +27,18 @@ RUN_FOR_COVER = 12
 def escape(world: World, monsters: list[Thing]) -> Point:
     """The way to run: to ground that is far from the monsters, by a route that passes none."""
     level, routes = world.level, world.routes
-    near = _within(world, ESCAPE_RANGE)
+    components = routes.components
+    near = np.flatnonzero(
+        (abs(level.patches.places - complex(*world.body.at)) < ESCAPE_RANGE)
+        & (components == components[world.patch])
+    )
     at = level.patches.places[near]
     gaps = abs(at[:, None] - [complex(t.x, t.y) for t in monsters]) - [t.radius for t in monsters]
     tolls = np.full(len(level.patches), np.inf)
     tolls[near] = 1 + 25 * ((1 - gaps / 70).clip(0) ** 2).sum(axis=1)
+    # Claws hurt more than a floor does, for which a link's own cost is high.
+    tolls[near] += FLOOR_TOLL * world.floor_damage[near]
+    tolls /= 1 + COST_PER_DAMAGE * level.patches.damage
     links = level.network.links
     costs = np.where(routes.open & (links.jump < 0), links.cost * tolls[links.end], np.inf)
     reach = level.network.search(costs, [world.patch])
@@ -37,7 +46,7 @@ def escape(world: World, monsters: list[Thing]) -> Point:
     merit = (
         gaps.min(axis=1).clip(max=350) - 0.15 * reach.distance[near] + 400 * level.roominess[near]
     )
-    merit -= 40 * world.memory.sight.obscurity[near]
+    merit -= 8 * world.floor_damage[near] + 40 * world.memory.sight.obscurity[near]
     # Turning back costs speed, and dithering between two refuges is worse than either.
     heading = (at - complex(*world.body.at)).conj() * complex(world.body.vx, world.body.vy)
     merit += 0.025 * heading.real.clip(max=3000)

@@ -1,5 +1,6 @@
 """The next stretch of a route, cell by cell, with the speed that each part allows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +16,13 @@ from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, Flags, Floats, Ints
 
 # What a cell costs besides its length, in cells: beside a wall, beside a drop, and under a body.
 WALL_COST, LEDGE_COST, BODY_COST = 0.7, 4.0, 60.0
+SMOOTHING_CELLS = 6
 BODY_RANGE = 700
-BRAKING = 1.3
-LEDGE_SPEED, CORNER_SPEED = 8.0, 7.0
+BRAKING = 1.6
+# How far the player faces aside from its way, which must stay on the screen.
+ASKANCE_DEGREES = 30
+TOP_SPEED = RUN_SPEED / math.cos(math.radians(ASKANCE_DEGREES))
+LEDGE_SPEED, CORNER_SPEED = 8.0, 8.0
 _SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 _LENGTHS = np.array([1] * 4 + [2**0.5] * 4)
 
@@ -71,11 +76,22 @@ def lay_trail(
     if (last := beyond.get(chosen.item(-1))) is not None:
         chosen, exposed = np.append(chosen, last), np.append(exposed, False)
     patches, points = level.patches.of_cell[chosen], level.grid.centres(chosen)
+    points = _smoothed(world, points, exposed, cells[toll <= WALL_COST / 2])
     gates = (patches[1:] != patches[:-1]) & (level.moving[patches[1:]] | level.moving[patches[:-1]])
     return Trail(
         *(chosen.tolist(), patches, points.tolist(), _speeds(points, exposed, end_speed).tolist()),
         *(exposed.tolist(), np.flatnonzero(gates).tolist(), {*corridor.tolist(), patches.item(-1)}),
     )
+
+
+def _smoothed(world: World, points: Floats, exposed: Flags, roomy: Ints) -> Floats:
+    """Steps between cells zigzag, and thrust that is spent on steering is lost to speed."""
+    index = np.arange(len(points))
+    reach = np.minimum(np.minimum(index, index[::-1]), SMOOTHING_CELLS)
+    sums = np.vstack([(0, 0), points.cumsum(axis=0)])
+    means = (sums[index + reach + 1] - sums[index - reach]) / (2 * reach + 1)[:, None]
+    fits = np.isin(world.level.grid.cells(*means.T), roomy) & ~exposed
+    return np.where(fits[:, None], means, points)
 
 
 def _corridor(world: World, route: list[int]) -> tuple[Ints, Flags]:
@@ -157,7 +173,7 @@ def _speeds(points: Floats, exposed: Flags, end_speed: float) -> Floats:
     ahead = (points[np.minimum(index + 3, last)] - points) @ (1, 1j)
     behind = (points - points[np.maximum(index - 3, 0)]) @ (1, 1j)
     bend = abs(np.angle(ahead * behind.conj() + 1e-9))
-    limit = np.interp(bend, (0.8, 1.6), (RUN_SPEED + 1, CORNER_SPEED))
+    limit = np.interp(bend, (0.8, 1.6), (TOP_SPEED + 1, CORNER_SPEED))
     limit = np.where(
         exposed, np.interp(bend, (0.2, 0.8), (RUN_SPEED * 0.8, LEDGE_SPEED * 0.8)), limit
     )

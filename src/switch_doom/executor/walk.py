@@ -10,10 +10,11 @@ import numpy as np
 from switch_doom.executor.footwork import evade
 from switch_doom.executor.intent import BlockedError, Course, Intent, towards
 from switch_doom.executor.leap import leap, run_up_cell
-from switch_doom.executor.trail import BRAKING, Trail, bodies_near, lay_trail
+from switch_doom.executor.trail import ASKANCE_DEGREES, BRAKING, Trail, bodies_near, lay_trail
 from switch_doom.level.network import can_move
 from switch_doom.level.raster import CELL
 from switch_doom.perception.berths import to_avoid, tolls
+from switch_doom.perception.body import Body
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
 from switch_doom.things import BARREL, BLAST_RADIUS
@@ -154,7 +155,7 @@ def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: 
     body, last = world.body, len(trail.points) - 1
     stop = last if shut is None else shut
     exposed = any(trail.exposed[index : index + 5])
-    x, y = trail.points[min(index + (2 if exposed else 5), stop)]
+    x, y = trail.points[min(index + (2 if exposed else 5 + int(body.speed / 6)), stop)]
     speed = trail.speeds[min(index + 1, last)]
     if shut is not None or near_end:
         left = body.distance(*trail.points[stop]) if stop - index < 3 else (stop - index) * CELL
@@ -167,13 +168,18 @@ def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: 
         velocity = evade(world, velocity, body.angle)
     return Intent(
         velocity,
-        body.bearing(*ahead) if body.distance(*ahead) > 2 * CELL else None,
+        _askance(body, body.bearing(*ahead)) if body.distance(*ahead) > 2 * CELL else None,
         blink_tics=2 if exposed or near_end else 4,
         survey=(shut is not None or (world.outlook.crushers_run and _near_gate(trail, index)))
         and world.tic - world.outlook.surveyed_tic >= 4,
         watchful=not near_end,
         route=trail.points,
     )
+
+
+def _askance(body: Body, bearing: float) -> float:
+    """Forward and sideways thrust add up, so a player who faces a little aside runs faster."""
+    return bearing - math.copysign(ASKANCE_DEGREES, body.turn_to(bearing))
 
 
 def _blast_ahead(world: World, trail: Trail, index: int) -> bool:

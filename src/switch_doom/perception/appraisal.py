@@ -33,7 +33,7 @@ from switch_doom.units import TICS_PER_SECOND, UNITS_PER_METRE
 SUPPLY_RANGE = 40 * UNITS_PER_METRE
 DEVICE_RANGE = 24 * UNITS_PER_METRE
 # The actor takes what it needs on its way; longer errands are a thinker's to plan.
-ERRAND_SHARE = 0.6
+ERRAND_SHARE = 0.5
 ERRAND_RANGE = 24 * UNITS_PER_METRE
 # A thinker that takes longer than this is not waited for.
 PAUSE_TICS = 45

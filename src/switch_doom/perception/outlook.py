@@ -139,12 +139,13 @@ class Outlook:
         for mechanism in self._endless:
             alone = [s for s in mechanism.sectors if self._endless_only[s]]
             if changed[alone].any() and not self.heading_out(mechanism):
-                first = self._level.first_heights
-                out = self._level.machinery.extremes(mechanism, first.low, first.ceiling)
+                out = self._targets(mechanism)
                 self.motions[mechanism.index] = Motion(mechanism, out, [], tic - 1, np.inf)
 
     def _targets(self, mechanism: Mechanism) -> list[Move]:
-        return self._level.machinery.extremes(mechanism, self.live.low, self.live.ceiling)
+        # What never stops may be anywhere in its travel by now.
+        since = self._level.first_heights if mechanism.special.effect in ENDLESS else self.live
+        return self._level.machinery.extremes(mechanism, since.low, since.ceiling)
 
     def _gap(self, moves: list[Move]) -> float:
         low, ceiling = self.live.low, self.live.ceiling

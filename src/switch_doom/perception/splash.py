@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -22,20 +23,28 @@ def rocket_gets_clear(world: World, bearing: float, climb: float, delay_tics: in
     starts = complex(*body.at) + complex(body.vx, body.vy) * np.array([0, delay_tics])
     middle = starts[:, None] + way * _STEPS
     heights = body.z + LAUNCH_HEIGHT + np.array([0, climb])[:, None, None, None] * _STEPS
-    air = sight.open_air(middle + way * _SIDES[:, None, None], heights - 8, world.outlook.live)
-    return bool(air.all() and not sight.by_decoration(middle).any())
+    edges, outlook = middle + way * _SIDES[:, None, None], world.outlook
+    # A door that is open now may be on its way down.
+    air = all(sight.open_air(edges, heights - 8, now).all() for now in (outlook.live, outlook.rest))
+    bodies = world.things.targets.values()
+    return air and not sight.by_decoration(middle).any() and not _in_line(world, bearing, bodies)
+
+
+def _in_line(world: World, bearing: float, things: Iterable[Thing]) -> bool:
+    """Whether a shot would meet one of these within the range of a blast."""
+    way = cmath.exp(1j * math.radians(bearing))
+    for thing in things:
+        at = (complex(thing.x, thing.y) - complex(*world.body.at)) / way
+        beside = abs(at.imag) - thing.radius
+        if 0 < at.real < SAFE_FROM_BLAST + thing.radius and beside < 20 + at.real / 10:
+            return True
+    return False
 
 
 def would_hurt_self(world: World, target: Thing, weapon: Weapon) -> bool:
     body = world.body
     bearing, distance = body.bearing(target.x, target.y), body.distance(target.x, target.y)
-    for thing in world.things.targets.values():
-        near = body.distance(thing.x, thing.y)
-        limit = SAFE_FROM_BLAST if thing.name == BARREL else weapon.safe_range * 0.8
-        if near >= limit or (thing.name != BARREL and near > distance):
-            continue
-        off = math.radians((body.bearing(thing.x, thing.y) - bearing + 180) % 360 - 180)
-        if abs(off) < 1.5 and abs(math.sin(off)) * near < thing.radius + 20 + near / 10:
-            return True
-    climb = (target.z - body.z) / max(distance, 1)
-    return bool(weapon.safe_range) and not rocket_gets_clear(world, bearing, climb, LAUNCH_TICS)
+    if weapon.safe_range:
+        climb = (target.z - body.z) / max(distance, 1)
+        return not rocket_gets_clear(world, bearing, climb, LAUNCH_TICS)
+    return _in_line(world, bearing, (t for t in world.things.targets.values() if t.name == BARREL))

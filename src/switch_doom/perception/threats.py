@@ -16,7 +16,10 @@ LONGEST_FIGHTS_S = {Attack.MELEE: 4.5, Attack.MISSILE: 9, Attack.HITSCAN: 15}
 RESERVE_DAMAGE = 150
 # The distance at which a monster is half as dangerous as from close by.
 NEAR = {Attack.MELEE: 180, Attack.MISSILE: 350, Attack.HITSCAN: 700}
+# A monster that is less dangerous than this is fought only within a share of the usual range.
 FEEBLE_DANGER = 5
+FEEBLE_SHARE, FEEBLE_SHARE_IF_FIT, FIT_HEALTH = 0.75, 0.3, 75
+BITE_RANGE = 70
 HIT_MEMORY_TICS = 12
 
 
@@ -46,7 +49,8 @@ def urgency(world: World, thing: Thing) -> float:
     attention = (1.5 if world.tic - thing.attacked_tic < 8 else 1) * (
         1 if world.visible(thing) else 0.5
     )
-    return monster.danger * nearness * attention / seconds
+    biting = monster.attack is not Attack.HITSCAN and distance < BITE_RANGE
+    return monster.danger * nearness * attention * (4 if biting else 1) / seconds
 
 
 def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
@@ -70,8 +74,9 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
         return in_hand > monster.health - thing.wounds
     ranges = RUNNING_RANGES if in_a_hurry(world) else THREAT_RANGES
     aloof = monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100
-    feeble = monster.attack is Attack.MISSILE and monster.danger < FEEBLE_DANGER
-    if aloof or distance > ranges[monster.attack] * (0.75 if feeble else 1) + thing.radius:
+    feeble = monster.attack is not Attack.MELEE and monster.danger < FEEBLE_DANGER
+    share = FEEBLE_SHARE_IF_FIT if world.inventory.health >= FIT_HEALTH else FEEBLE_SHARE
+    if aloof or distance > ranges[monster.attack] * (share if feeble else 1) + thing.radius:
         return False
     # What can be outrun is left alone when ammunition is short, or the fight would be long.
     health, hitscan = monster.health - thing.wounds, monster.attack is Attack.HITSCAN

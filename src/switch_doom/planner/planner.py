@@ -24,7 +24,7 @@ from system_switch.thinker import Situation, Thought
 MODEL = actor.Model("planner", builtin=True)
 # A tour of unseen ground ends after this many places or this much running: by then the player
 # knows more than the planner did.
-TOUR_PLACES, TOUR_COST = 4, 1500
+TOUR_PLACES, TOUR_COST = 6, 2000
 # A command's failures are held against it for this long.
 GRUDGE_S = 120
 KEY_TRIES = 4
@@ -75,7 +75,7 @@ def _aims(model: Model, setbacks: Counter[str]) -> Iterator[State]:
     """Where plans end, the best first. Each is worked out only when it is asked for."""
     here = stock_up(Prospect(model, model.start), setbacks)
     for state in _aims_from(here, setbacks):
-        if state.keys > here.state.keys:
+        if state.keys > here.state.keys and state.commands[-1] != "exit":
             # There is no need to stop and think when the key is in hand.
             yield next(_aims_from(Prospect(model, state), setbacks))
         else:
