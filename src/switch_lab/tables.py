@@ -25,7 +25,7 @@ class Table:
 
     def is_text(self, column: int) -> bool:
         """Text is set flush left, and figures flush right."""
-        return not column or any(row[column][:1].isalpha() for row in self.rows)
+        return not column or any(letter.isalpha() for row in self.rows for letter in row[column])
 
 
 def figure(value: float | None, form: str = ".3f", within: Sequence[float] | None = None) -> str:

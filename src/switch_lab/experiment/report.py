@@ -10,6 +10,7 @@ from statistics import fmean, median_high, stdev
 from scipy.special import stdtrit
 
 from switch_doom.game.summary import Summary
+from switch_lab.experiment.by_map import by_map, maps_finished
 from switch_lab.experiment.design import Design
 from switch_lab.experiment.paths import path_maps
 from switch_lab.experiment.results import Result
@@ -48,26 +49,21 @@ def publish(design: Design, results: Sequence[Result], folder: Path) -> None:
 
 
 def tables(design: Design, results: Sequence[Result]) -> list[Table]:
-    grouped = _grouped(results, lambda result: result.trial.variant)
-    variants = {name: grouped[name] for name in design.variants if name in grouped}
-    found = [_outcomes(variants), _behaviour(variants), _paired(variants, design.baseline)]
-    if len({result.trial.settings.map for result in results}) > 1:
-        found += [_by_map(name, own) for name, own in variants.items()]
+    variants = {
+        name: own
+        for name in design.variants
+        if (own := [result for result in results if result.trial.variant == name])
+    }
+    found = [
+        _outcomes(design, variants),
+        _behaviour(variants),
+        _paired(variants, design.baseline),
+        by_map(design, variants),
+    ]
     crashes = [[result.trial.name, result.crash] for result in results if result.crash]
     note = "They count in no figure. Running the experiment again plays them again."
     found.append(Table("Crashed games", ["game", "cause"], crashes, note))
     return trimmed(found)
-
-
-def _grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
-    groups = defaultdict(list)
-    for result in results:
-        groups[key(result)].append(result)
-    return groups
-
-
-def _per_map(results: Iterable[Result]) -> dict[str, list[Result]]:
-    return _grouped(results, lambda result: result.trial.settings.map)
 
 
 def _played(results: Iterable[Result]) -> list[Summary]:
@@ -87,11 +83,10 @@ def _exits(games: Sequence[Summary]) -> str:
     return f"{sum(game.exited for game in games)}/{len(games)}"
 
 
-def _outcomes(variants: dict[str, list[Result]]) -> Table:
+def _outcomes(design: Design, variants: dict[str, list[Result]]) -> Table:
     rows = []
     for name, results in variants.items():
-        games, maps = _played(results), _per_map(results).values()
-        finished = sum(2 * sum(result.exited for result in own) > len(own) for own in maps)
+        games = _played(results)
         rows.append(
             [
                 name,
@@ -101,7 +96,7 @@ def _outcomes(variants: dict[str, list[Result]]) -> Table:
                 or results[0].trial.thinker,
                 results[0].trial.settings.preset,
                 _exits(games),
-                f"{finished}/{len(maps)}" if len(maps) > 1 else MISSING,
+                maps_finished(design, name, results),
                 _time_to_exit(games),
                 str(len(results) - len(games) or MISSING),
                 str(sum(game.faults for game in games) or MISSING),
@@ -151,6 +146,7 @@ def _behaviour(variants: dict[str, list[Result]]) -> Table:
         "Means for a game",
         ["variant", *(column.name for column in TABLE_4), "plan age s", "load", "top choice"],
         rows,
+        "Guided: the share of steps on which a plan's command was in force. "
         "Plan age: the age of a plan's scene when it came into force; a median of medians. "
         "Load: the share of game time spent thinking.",
     )
@@ -201,19 +197,3 @@ def _paired(variants: dict[str, list[Result]], baseline: str) -> Table:
         "Games are paired by map and seed. Brackets are 95% intervals (Student's t) over the maps, "
         "or over the seeds of a single map.",
     )
-
-
-def _by_map(variant: str, results: Sequence[Result]) -> Table:
-    rows = []
-    for name, own in _per_map(results).items():
-        games = _played(own)
-        causes = Counter(
-            "crashed" if result.crash else result.summary.cause
-            for result in own
-            if not result.exited
-        )
-        told = (f"{cause} ({n})" if n > 1 else cause for cause, n in causes.most_common())
-        figures = (_exits(games), _time_to_exit(games), _mean(games, DEATHS), _mean(games, GUIDED))
-        rows.append([name, *figures, "; ".join(told) or MISSING])
-    columns = ["map", "finished", "to exit s", "deaths", "guided", "why unfinished"]
-    return Table(f"{variant}, map by map", columns, rows)

@@ -38,6 +38,39 @@ def test_a_crashed_game_is_neither_won_nor_lost():
     ]
     lines = markdown(tables(design(*(each.trial for each in results)), results)).splitlines()
     assert "| a | oracle | rule | default | 3/4 | 1/2 | 33.3 | 1 |" in lines
-    assert r"| MAP01 | 2/3 | 25.0 | 2.0 | 0% | a \<lift> |" in lines
-    assert "| MAP02 | 1/1 | 50.0 | 0.0 | 0% | crashed |" in lines
+    assert r"| MAP01 | 2/3 in 25 s; a \<lift>, 5 deaths |" in lines
+    assert "| MAP02 | 1/1 in 50 s; crashed |" in lines
     assert r"| a/MAP02-s2 | engine \| died |" in lines
+
+
+def test_one_table_has_every_map_and_a_column_for_each_variant_with_its_own_seeds():
+    results = [
+        game("a", "MAP01", 1, exited=True, game_seconds=20, guided=0.6),
+        game("a", "MAP01", 2, exited=True, game_seconds=40, guided=0.6),
+        game("a", "MAP01", 3, cause="lift", deaths=1),
+        game("a", "MAP02", 1, cause="floor"),
+        game("a", "MAP02", 2, cause="blue key", deaths=3),
+        game("a", "MAP02", 3, cause="blue key", deaths=4),
+        game("b", "MAP02", 1, exited=True, game_seconds=99),
+        game("b", "MAP03", 1, exited=True, game_seconds=7),
+    ]
+
+    found = tables(design(*(each.trial for each in results)), results)
+
+    assert markdown(found[-1:]).splitlines()[2:8] == [
+        "| map | a | b |",
+        "| --- | --- | --- |",
+        "| MAP01 | 2/3 in 30 s; lift, 1 death | - |",
+        "| MAP02 | 0/3; blue key x2, 7 deaths; floor | 1/1 in 99 s |",
+        "| MAP03 | - | 1/1 in 7 s |",
+        "| finished | 1/2 | 2/2 |",
+    ]
+    assert [row[found[1].columns.index("guided")] for row in found[1].rows] == ["20%", "0%"]
+
+
+def test_a_map_is_not_finished_until_most_of_its_seeds_have_been_played_to_the_exit():
+    games = [game("a", f"MAP0{n}", seed, exited=True) for n in (1, 2, 3) for seed in (1, 2, 3)]
+
+    exits, *_ = tables(design(*(each.trial for each in games)), games[:4])
+
+    assert exits.rows[0][exits.columns.index("maps")] == "1/3"
