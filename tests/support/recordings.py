@@ -29,6 +29,13 @@ def hard_game(factory, folder):
     return shutil.copytree(_hard_game(factory.getbasetemp()), folder)
 
 
+def turning(turns, button="TURN_LEFT_RIGHT_DELTA"):
+    """The lines of `inputs.jsonl` for a life in which the player only turns."""
+    start = {"wad": HARD.wad, "map": HARD.map, "skill": 3, "seed": 1, "monsters": False}
+    rows = [start | {"buttons": [button]}, *([turn] for turn in turns)]
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
 def lines_of(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 

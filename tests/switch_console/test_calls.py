@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from support.commands import SWITCH, refusal, switch
-from support.recordings import lines_of
+from support.recordings import lines_of, turning
 
 
 def call(url, path, headers=None, **query):
@@ -42,6 +42,14 @@ def test_a_tic_has_one_picture_from_whichever_side_it_is_reached(runs, view):
     assert Image.open(io.BytesIO(pictures[0])).size == (640, 480)
     assert pictures[3] == pictures[0]
     assert len(set(pictures)) == 3
+
+
+def test_a_glance_shows_the_picture_before_it_unless_the_exact_one_is_asked_for(runs, view):
+    (runs / "hard/inputs.jsonl").write_bytes(turning([0] * 35 + [120, -120, 0]))
+    url = view(runs)
+    before, held = (call(url, "picture", name="hard", tic=tic).content for tic in (35, 36))
+    exact = call(url, "picture", name="hard", tic=36, exact=True).raise_for_status().content
+    assert before == held != exact
 
 
 def test_a_run_that_is_cut_short_or_damaged_opens_as_far_as_it_goes(runs, view):

@@ -17,6 +17,7 @@ from switch_console.sources import Shelf, Stage
 from switch_console.speech import Speech
 from switch_doom.game.summary import SUMMARY_FILE
 from switch_doom.replay.chart import Chart, chart_of
+from switch_doom.replay.glances import steady_tic
 from switch_doom.replay.recording import settings_of
 from system_switch.errors import InputError
 
@@ -87,9 +88,11 @@ class Viewing:
         reading = (await self._feed(name)).reading
         return as_json(await asyncio.to_thread(reading.step, place))
 
-    async def picture(self, name: str, tic: Count) -> Response:
-        reading = (await self._feed(name)).reading
-        jpeg = await asyncio.to_thread(lambda: self._pictures.jpeg(reading.inputs(tic), tic))
+    async def picture(self, name: str, tic: Count, exact: bool = False) -> Response:
+        """An `exact` one shows even a glance."""
+        inputs = await asyncio.to_thread((await self._feed(name)).reading.inputs, tic)
+        shown = tic if exact else steady_tic(inputs, tic)
+        jpeg = await asyncio.to_thread(self._pictures.jpeg, inputs, shown)
         return Response(jpeg, media_type="image/jpeg")
 
     async def _feed(self, name: str) -> Feed:

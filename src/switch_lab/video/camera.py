@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 from switch_doom.engine.process import Fate
 from switch_doom.game.track import End, Mark, Order
 from switch_doom.replay.chart import chart_of
+from switch_doom.replay.glances import steady_tic
 from switch_doom.replay.projector import Projector
 from switch_doom.replay.recording import Recording, tic_of
 from switch_doom.units import TICS_PER_SECOND
@@ -71,10 +72,13 @@ class Camera:
     def frame(self, tic: int) -> Image.Image:
         layout, time = self._layout, tic / TICS_PER_SECOND
         image = Image.new("RGB", self._size, look.PAGE)
-        picture = self._projector.picture(tic).resize(layout.picture_size, Image.Resampling.NEAREST)
-        image.paste(picture, layout.picture_at)
+        steady = steady_tic(self._recording.inputs, tic)
+        picture = self._projector.picture(steady)
+        image.paste(
+            picture.resize(layout.picture_size, Image.Resampling.NEAREST), layout.picture_at
+        )
         image.paste(self._panel(self._place_at(tic)), layout.panel_at)
-        image.paste(self._map(tic), layout.map_at)
+        image.paste(self._map(steady), layout.map_at)
         clock = f"{self._recording.settings.map}  {int(time // 60)}:{int(time % 60):02}"
         corner = self._size[0] - layout.unit, self._size[1] - layout.unit / 2
         ImageDraw.Draw(image).text(corner, clock, look.SOFT, look.font(0.9 * layout.unit), "rd")

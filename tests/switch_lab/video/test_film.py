@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from support.gating import thought
-from support.recordings import hard_game
+from support.recordings import hard_game, turning
 from switch_doom.replay.recording import read_recording
 from switch_lab.video import look
 from switch_lab.video.captions import captions, web_vtt
@@ -49,6 +49,18 @@ def test_a_gif_shows_the_gate_open_and_then_the_thought(recording, tmp_path):
         for number, colour in enumerate((look.GATE, look.PLAN)):
             gif.seek(number)
             assert has_colour(gif.convert("RGB").crop((0, 0, 20, 30)), colour)
+
+
+def test_a_film_holds_its_picture_during_a_glance(recording, tmp_path):
+    (recording.folder / "inputs.jsonl").write_bytes(turning([0] * 35 + [120, -120, 120] + [0] * 9))
+    cut = Cut("320x180", start=1, end=39 / 35)
+
+    film(read_recording(recording.folder), tmp_path / "film.mp4", cut)
+
+    with av.open(str(tmp_path / "film.mp4")) as file:
+        views = [frame.to_ndarray(format="gray")[60:140, :230] for frame in file.decode(video=0)]
+    glance, back, turned = (np.abs(views[0].astype(int) - view).mean() for view in views[1:])
+    assert max(glance, back) < turned / 4
 
 
 def test_subtitles_are_text_in_the_films_own_time_and_never_overlap():

@@ -5,7 +5,7 @@ import { el, onChange, say } from "../dom.js";
 import { TICS_PER_SECOND } from "../run.js";
 
 /** An image that shows a live JPEG, or any time of the run as drawn from its buttons. */
-export function frame(run, alt) {
+export function frame(run, alt, { exact = false } = {}) {
   const image = el("img", { alt, hidden: true });
   const problem = el("p.problem");
   let streaming = false;
@@ -19,7 +19,7 @@ export function frame(run, alt) {
   const load = newest(async (tic) => {
     if (tic === null) return;
     try {
-      const blob = await (await get("picture", { name: run.name, tic })).blob();
+      const blob = await (await get("picture", { name: run.name, tic, exact })).blob();
       if (streaming) return;
       put(URL.createObjectURL(blob));
       await image.decode().catch(() => {});

@@ -7,7 +7,7 @@ import { frame } from "./picture.js";
 export function thinker(run) {
   const [why, reasoning, sentence] = [el("p.why"), el("p.reasoning"), el("p.sentence")];
   const [commands, pause, age] = [el("ol.commands"), el("p.yielded"), el("figcaption")];
-  const seen = frame(run, "The frame that the thinker saw");
+  const seen = frame(run, "The frame that the thinker saw", { exact: true });
   const figure = el("figure", seen.element, age);
   const words = el("div.words", why, reasoning, sentence, commands, pause);
   const { element, note } = card("thinker", "Thinker", el("div.thought", figure, words));
