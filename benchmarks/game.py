@@ -26,7 +26,7 @@ from switch_doom.game.run_folder import INPUTS_FILE
 from switch_doom.game.settings import Clock, GameSettings
 from switch_doom.game.summary import Summary
 from switch_doom.level.wad import find_wad
-from switch_doom.perception.threats import under_threat
+from switch_doom.perception.threats import worst_threat
 from switch_doom.roster import open_actor, open_thinker
 from switch_doom.units import TICS_PER_SECOND
 
@@ -73,7 +73,7 @@ def reactions(folder: Path, settings: GameSettings) -> Iterator[float]:
     def watched(life: Life) -> tuple[Buttons, Fate | None]:
         world, executor = life.world, life.control.executor
         aiming = executor.command.startswith("shoot") and executor.intent.aim
-        log.append((under_threat(world), aiming, world.looked_tic))
+        log.append((worst_threat(world) is not None, aiming, world.looked_tic))
         return play_tic(life)
 
     with patch.object(Life, "play_tic", watched):

@@ -8,8 +8,8 @@ from switch_doom.units import TICS_PER_SECOND
 
 # The engine aims up or down at a monster only within this range.
 AUTOAIM_RANGE = 1024
-# A bullet fired after a pause flies true; these are the tics between such shots.
-AIMED_PERIODS = {"pistol": 19, "chaingun": 5}
+# A bullet fired after a pause flies true; these are the bullets and the tics of such a burst.
+AIMED_BURSTS = {"pistol": (1, 19), "chaingun": (2, 9)}
 # How near a monster has to be to be fought, by a careful player and by one in a hurry.
 THREAT_RANGES = {Attack.MELEE: 280, Attack.MISSILE: 540, Attack.HITSCAN: 1100}
 RUNNING_RANGES = {Attack.MELEE: 110, Attack.MISSILE: 150, Attack.HITSCAN: 800}
@@ -40,9 +40,10 @@ def firepower(weapon: Weapon, monster: Monster, distance: float) -> float:
     if distance < weapon.safe_range:
         return 0
     share = min(1, weapon.sure_range * monster.radius / 20 / max(distance, 1))
-    period = weapon.period_tics
-    if weapon.key in AIMED_PERIODS and share < 1:
-        share, period = 1, AIMED_PERIODS[weapon.key]
+    period: float = weapon.period_tics
+    if weapon.key in AIMED_BURSTS and share < 1:
+        bullets, tics = AIMED_BURSTS[weapon.key]
+        share, period = 1, tics / bullets
     elif weapon.ammo is None or weapon.key == "super_shotgun":
         # A fist has to be carried there, and the double shotgun also scatters up and down.
         share **= 1.5

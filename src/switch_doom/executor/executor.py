@@ -15,7 +15,7 @@ from switch_doom.executor.intent import (
 )
 from switch_doom.executor.launch import Launch
 from switch_doom.executor.work import work
-from switch_doom.perception.obstacle import door_at_hand
+from switch_doom.perception.obstacle import door_at_hand, find_obstacle
 from switch_doom.perception.world import World
 from switch_doom.tactics import loaded
 from switch_doom.things import WEAPONS
@@ -27,11 +27,11 @@ SWITCH_TICS = 32
 
 def _wait(_world: World) -> Course:
     while True:
-        yield Intent(blink_tics=8, watchful=True)
+        yield Intent(blink_tics=8)
 
 
 def _open_door(world: World) -> Course:
-    if (found := door_at_hand(world)) is None:
+    if (found := door_at_hand(world, find_obstacle(world))) is None:
         raise UnavailableError("no closed door is near")
     yield from work(world, found[0])
 
@@ -66,7 +66,7 @@ def _course(world: World, command: str) -> Course:
 
 class Executor:
     def __init__(self, world: World) -> None:
-        self._world, self._gaze, self._launch = world, Gaze(world), Launch(world)
+        self._world, self.gaze, self._launch = world, Gaze(world), Launch(world)
         self._course: Course | None = None
         self._switched_tic = -SWITCH_TICS
         self.command, self.status, self.cause = "", Status.ARRIVED, ""
@@ -93,7 +93,7 @@ class Executor:
 
     def buttons(self) -> Buttons:
         """Asked for once a tic. It settles the intent, since a glance may change it."""
-        self.intent = self._gaze.steer(self._launch.steer(self.intent))
+        self.intent = self.gaze.steer(self._launch.steer(self.intent))
         return buttons_for(self.intent, self._world.body, self._slot())
 
     def _slot(self) -> int:

@@ -67,9 +67,11 @@ class Footwork:
 
         sequels = _SEQUELS[: 4 if missiles else 2]
         ways = (self._ways[:, None] * sequels).ravel()
-        again = [np.repeat(each, len(sequels), axis=0) for each in (first, patches, velocities)]
-        second, _, _, later = self._leg(again[0][:, -1], *again[1:], ways, FIRST_LEG_TICS)
-        paths = np.hstack([again[0], second])
+        of = np.repeat(np.arange(count), len(sequels))
+        second, _, _, later = self._leg(
+            first[of, -1], patches[of], velocities[of], ways, FIRST_LEG_TICS
+        )
+        paths = np.hstack([first[of], second])
         later += flight_costs(world, paths)
         later = later.reshape(count, -1)
         # The paths of those who keep to their way.

@@ -32,18 +32,18 @@ class Gaze:
         self._world = world
         self._watched_tics = [0] * SECTORS
         # Where the player faced before the glance that it is taking.
-        self._back_to: float | None = None
+        self.back_to: float | None = None
         self._due: float | None = None
 
     def steer(self, intent: Intent) -> Intent:
         """The intent, with the head turned if a glance is due or has just been taken."""
-        world, back_to, self._back_to = self._world, self._back_to, None
+        world, back_to, self.back_to = self._world, self.back_to, None
         if world.just_looked:
             self._note_look()
             faced = world.body.angle if back_to is None else back_to
             self._due = self._most_overdue(faced) if world.things.monsters_met else None
         if intent.watchful and self._due is not None:
-            self._back_to = world.body.angle if back_to is None else back_to
+            self.back_to = world.body.angle if back_to is None else back_to
             glance, self._due = self._due, None
             return intent._replace(face=glance, aim=True, blink_tics=1)
         if back_to is None:

@@ -7,27 +7,24 @@ from itertools import pairwise
 
 import numpy as np
 
-from switch_doom.executor.footwork import evade
-from switch_doom.executor.intent import BlockedError, Course, Intent, towards
+from switch_doom.executor.blockers import barred, body_ahead, danger_ahead, note_blockers
+from switch_doom.executor.intent import BlockedError, Course, Intent
 from switch_doom.executor.leap import leap, run_up_cell
-from switch_doom.executor.trail import ASKANCE_DEGREES, BRAKING, Trail, bodies_near, lay_trail
+from switch_doom.executor.stride import blast_ahead, first_shut_gate, stride
+from switch_doom.executor.trail import Trail, lay_trail
 from switch_doom.level.network import can_move
 from switch_doom.level.raster import CELL
-from switch_doom.perception.berths import to_avoid, tolls
-from switch_doom.perception.body import Body
-from switch_doom.perception.things import Thing
+from switch_doom.perception.berths import to_avoid
 from switch_doom.perception.world import World
-from switch_doom.things import BARREL, BLAST_RADIUS
-from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, Ints, Point
+from switch_doom.things import BARREL
+from switch_doom.units import RUN_SPEED, Ints, Point
 
 STRETCH_UNITS = 720
 # A new stretch is laid this many cells before the old one ends.
 OVERLAP_CELLS = 12
-GATE_CELLS = 12
 STUCK_TICS = 20
 RELAY_TICS = 3
 STRAY_UNITS = 48
-BLOCKER_RANGE = 260
 MOST_MISHAPS = 8
 NO_ROUTE = "no open route leads there"
 
@@ -111,19 +108,19 @@ def _follow(
 ) -> Generator[Intent, None, str | None]:
     """Run along a trail. Returns None at its end, "" to have it laid anew, or else a mishap."""
     index, last, laid_tic, advanced_tic = 0, len(trail.points) - 1, world.tic, world.tic
-    routes, teleports, shut = world.routes, world.teleports, _first_shut_gate(world, trail, 0)
+    routes, teleports, shut = world.routes, world.teleports, first_shut_gate(world, trail, 0)
     heeded = to_avoid(list(world.things.targets.values()), world.tic)
-    _note_blockers(world, trail)
+    note_blockers(world, trail)
     while True:
         near_end = not spare and last - index < 6
-        yield _stride(world, trail, index, shut, near_end)
+        yield stride(world, trail, index, shut, near_end)
         body = world.body
         window = range(index, min(index + 8, last + 1 if shut is None else shut + 1))
         nearest = min(window, key=lambda i: body.distance(*trail.points[i]), default=index)
         waits = (
             not body.on_ground
             or bool(shut is not None and world.outlook.motions)
-            or _blast_ahead(world, trail, index)
+            or blast_ahead(world, trail, index)
         )
         if nearest > index or waits:
             index, advanced_tic = nearest, world.tic
@@ -132,7 +129,7 @@ def _follow(
             return None
         if not world.just_looked:
             continue
-        shut = _first_shut_gate(world, trail, index)
+        shut = first_shut_gate(world, trail, index)
         headway.note(world, excused=waits)
         if world.teleports != teleports or _fell(world, trail, index):
             _snag_ahead(world, trail, index, trail.patches.item(index))
@@ -144,69 +141,11 @@ def _follow(
             mishap = yield from _unstick(world, trail, index)
             headway.note(world, excused=True)
             return mishap
-        if world.tic - laid_tic > RELAY_TICS and _danger_ahead(world, trail, index, heeded):
+        if world.tic - laid_tic > RELAY_TICS and danger_ahead(world, trail, index, heeded):
             return ""
-        if world.tic - laid_tic > 7 and _body_ahead(world, trail, index):
-            return _barred(world) if world.tic - headway.tic > 7 else ""
+        if world.tic - laid_tic > 7 and body_ahead(world, trail, index):
+            return barred(world) if world.tic - headway.tic > 7 else ""
         routes = world.routes
-
-
-def _stride(world: World, trail: Trail, index: int, shut: int | None, near_end: bool) -> Intent:
-    body, last = world.body, len(trail.points) - 1
-    stop = last if shut is None else shut
-    exposed = any(trail.exposed[index : index + 5])
-    x, y = trail.points[min(index + (2 if exposed else 5 + int(body.speed / 6)), stop)]
-    speed = trail.speeds[min(index + 1, last)]
-    if shut is not None or near_end:
-        left = body.distance(*trail.points[stop]) if stop - index < 3 else (stop - index) * CELL
-        floor = trail.speeds[last] if shut is None else 0
-        speed = min(speed, math.sqrt(floor**2 + 2 * BRAKING * left), left)
-    speed *= not _blast_ahead(world, trail, index)
-    ahead = trail.points[min(index + 10, last)]
-    velocity = towards(body, x, y, speed)
-    if not exposed:
-        velocity = evade(world, velocity, body.angle)
-    return Intent(
-        velocity,
-        _askance(body, body.bearing(*ahead)) if body.distance(*ahead) > 2 * CELL else None,
-        blink_tics=2 if exposed or near_end else 4,
-        survey=(shut is not None or (world.outlook.crushers_run and _near_gate(trail, index)))
-        and world.tic - world.outlook.surveyed_tic >= 4,
-        watchful=not near_end,
-        route=trail.points,
-    )
-
-
-def _askance(body: Body, bearing: float) -> float:
-    """Forward and sideways thrust add up, so a player who faces a little aside runs faster."""
-    return bearing - math.copysign(ASKANCE_DEGREES, body.turn_to(bearing))
-
-
-def _blast_ahead(world: World, trail: Trail, index: int) -> bool:
-    """Whether going on would take the player nearer to a barrel that is about to burst."""
-    ahead = trail.points[min(index + GATE_CELLS, len(trail.points) - 1)]
-    return any(
-        math.dist(ahead, at) < min(2 * BLAST_RADIUS, world.body.distance(*at))
-        for at in world.things.bursting.values()
-    )
-
-
-def _near_gate(trail: Trail, index: int) -> bool:
-    return any(index <= gate < index + GATE_CELLS for gate in trail.gates)
-
-
-def _first_shut_gate(world: World, trail: Trail, index: int) -> int | None:
-    gates = np.array([gate for gate in trail.gates if index <= gate < index + GATE_CELLS], np.intp)
-    if not len(gates):
-        return None
-    passable = can_move(world.live_patches, trail.patches[gates], trail.patches[gates + 1])
-    if crushing := world.outlook.crushing():
-        # The time to pass under a crusher is while it rises; one who is under it already runs on.
-        footing = world.level.patches.footing
-        under = np.isin(trail.patches, footing.patch[np.isin(footing.sector, crushing)])
-        passable &= under[index] | ~under[gates + 1]
-    shut = gates[~passable]
-    return int(shut[0]) if len(shut) else None
 
 
 def _still_open(world: World, trail: Trail, index: int) -> bool:
@@ -221,39 +160,6 @@ def _fell(world: World, trail: Trail, index: int) -> bool:
     return world.body.on_ground and world.body.z < floors.min() - 24
 
 
-def _danger_ahead(world: World, trail: Trail, index: int, heeded: list[Thing]) -> bool:
-    """Whether the way leads close by a monster that was not known when it was laid."""
-    known = to_avoid(list(world.things.targets.values()), world.tic)
-    if not (monsters := [thing for thing in known if thing not in heeded]):
-        return False
-    return bool(tolls(monsters, np.array(trail.points[index::4]) @ (1, 1j)).max() > 1)
-
-
-def _body_ahead(world: World, trail: Trail, index: int) -> bool:
-    return any(
-        max(abs(thing.x - x), abs(thing.y - y))
-        < thing.radius + PLAYER_RADIUS + CELL * (thing.name != BARREL)
-        for thing in bodies_near(world, 200)
-        for x, y in trail.points[index + 1 : index + 24 : 2]
-    )
-
-
-def _note_blockers(world: World, trail: Trail) -> None:
-    """A fresh trail keeps clear of bodies where it can, so those that it meets bar the way."""
-    for thing in bodies_near(world, BLOCKER_RANGE):
-        reach = thing.radius + PLAYER_RADIUS + (-CELL / 2 if thing.name == BARREL else CELL)
-        if any(max(abs(thing.x - x), abs(thing.y - y)) < reach for x, y in trail.points[2:32]):
-            thing.bar_the_way(world.tic)
-
-
-def _barred(world: World) -> str:
-    """Note the bodies that the player is pressed against."""
-    bodies = bodies_near(world, 3 * PLAYER_RADIUS)
-    for thing in bodies:
-        thing.bar_the_way(world.tic)
-    return f"{bodies[0].name} #{bodies[0].id} is in the way" if bodies else ""
-
-
 def _snag_ahead(world: World, trail: Trail, index: int, here: int) -> None:
     ahead = next((patch for patch in trail.patches[index:].tolist() if patch != here), here)
     links = world.level.network.links
@@ -264,7 +170,7 @@ def _snag_ahead(world: World, trail: Trail, index: int, here: int) -> None:
 def _unstick(world: World, trail: Trail, index: int) -> Generator[Intent, None, str]:
     """Find out what has stopped the player, and step back from it."""
     yield Intent(blink_tics=1, survey=True)
-    cause = _barred(world)
+    cause = barred(world)
     if cause and not cause.startswith(BARREL):
         return cause
     if not _still_open(world, trail, index):

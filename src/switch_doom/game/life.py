@@ -25,6 +25,7 @@ from system_switch.thinker import Scene
 # player set off is moving, and otherwise, when only a monster can have moved anything.
 CONFIRM_TICS, MOVING_TICS, QUIET_TICS = 3, 24, 90
 JPEG_QUALITY = 85
+GLANCE_TICS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,7 @@ class Life:
         self.number, self.engine, self.world = number, engine, world
         self.control = Control(world, game_id, number)
         self._told = world.look
+        self._last_shown: tuple[int, float, bytes] | None = None
 
     def play_tic(self) -> tuple[Buttons, Fate | None]:
         """Press the executor's buttons, and look or survey if it is time to."""
@@ -110,13 +112,17 @@ class Life:
 
     def snapshot(self, time: float) -> Snapshot:
         world, body, things = self.world, self.world.body, self.world.things
+        # A glance would flicker, so the view from before it is shown again.
+        shown, glancing = self._last_shown, self.control.executor.gaze.back_to is not None
+        if not (shown and glancing and world.tic - shown[0] < GLANCE_TICS):
+            shown = self._last_shown = world.tic, body.angle, self._frame()
         known = (*things.items.values(), *things.targets.values())
         return Snapshot(
-            *(self.number, time, body.x, body.y, body.angle),
+            *(self.number, time, body.x, body.y, shown[1]),
             *(world.inventory.health, world.inventory.armor, self.control.executor.command),
             tuple(axis for point in self.control.executor.intent.route[::4] for axis in point),
             tuple(Marker(t.id, t.name, t.x, t.y, world.visible(t)) for t in known),
-            self._frame(),
+            shown[2],
         )
 
     def hindrance(self) -> str:

@@ -77,7 +77,7 @@ class Tally:
 
     def note_place(self, world: World) -> None:
         x, y = world.body.at
-        self._cells.add((x // CELL_SIZE, y // CELL_SIZE))
+        self._cells.update((x // CELL_SIZE, y // CELL_SIZE) for x, y in world.last_track)
         for door in world.level.exits:
             self._closest = min(self._closest, math.dist((x, y), door.at))
         if world.tic >= PATH_EVERY_TICS * len(self.paths[-1]):

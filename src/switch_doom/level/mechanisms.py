@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from switch_doom.level.groups import joined
 from switch_doom.level.specials import (
     BOSS_RULES,
     ENDLESS,
@@ -83,7 +84,7 @@ def find_mechanisms(data: MapData) -> list[Mechanism]:
     mechanisms: list[Mechanism] = []
     for (number, sectors), lines in groups.items():
         special = LINE_TYPES[number]
-        for run in [lines] if special.trigger is Trigger.PUSH else _joined(data, lines):
+        for run in [lines] if special.trigger is Trigger.PUSH else _runs(data, lines):
             x, y = (data.starts[run] + data.ends[run]).mean(axis=0) / 2
             at = float(x), float(y)
             mechanisms.append(Mechanism(len(mechanisms), special, tuple(run), sectors, at))
@@ -94,16 +95,10 @@ def find_mechanisms(data: MapData) -> list[Mechanism]:
     return mechanisms
 
 
-def _joined(data: MapData, lines: list[int]) -> list[list[int]]:
+def _runs(data: MapData, lines: list[int]) -> list[list[int]]:
     """`lines`, in runs that share vertices."""
-    runs: list[tuple[set[int], list[int]]] = []
-    for line in lines:
-        vertices, members = set(data.lines["ends"][line].tolist()), [line]
-        for other in [run for run in runs if run[0] & vertices]:
-            runs.remove(other)
-            vertices, members = vertices | other[0], other[1] + members
-        runs.append((vertices, sorted(members)))
-    return [members for _, members in runs]
+    ends = ((line, set(data.lines["ends"][line].tolist())) for line in lines)
+    return [sorted(run) for run in joined(ends)]
 
 
 def teleport_destinations(data: MapData) -> Floats:

@@ -47,7 +47,8 @@ USUAL_FIGHT = MONSTERS["ChaingunGuy"], 400.0
 
 
 def appraise(world: World, *, everything: bool = False) -> Facts:
-    enemies, found, door = ranked_enemies(world), find_obstacle(world), door_at_hand(world)
+    enemies, found = ranked_enemies(world), find_obstacle(world)
+    door = door_at_hand(world, found)
     body, unseen = world.body, world.memory.sight.obscurity == UNSEEN
     return Facts(
         world.inventory,

@@ -85,9 +85,11 @@ def _obstacle_between(world: World, start: int, end: int) -> Obstacle:
     return Obstacle(barrier, metres(distance), lock, mover.command if near and not lock else "")
 
 
-def door_at_hand(world: World) -> tuple[Mechanism, float] | None:
-    """The closed door that stops the route to the exit, if near, or else the nearest one."""
-    distances, found = mechanism_distances(world), find_obstacle(world)
+def door_at_hand(
+    world: World, found: tuple[Obstacle, int] | None
+) -> tuple[Mechanism, float] | None:
+    """The closed door that is the obstacle `found`, if near, or else the nearest one."""
+    distances = mechanism_distances(world)
     on_route = found[0].command if found else ""
     doors = [
         door

@@ -81,6 +81,8 @@ class World:
         self.crossed_tics: dict[int, int] = {}
         self._clear_to = (-1, -1, False)
         self._wary: tuple[int, Routes, Reach] | None = None
+        # Where the player was on each tic up to the last look, and is reckoned to have been since.
+        self.last_track: list[Point] = []
         self._track: list[Point] = []
         self._swept: set[tuple[float, ...]] = set()
         self._walk_lines = [
@@ -163,7 +165,7 @@ class World:
         self.look, self.body, self.looked_tic = look, Body.seen(look), self.tic
         leapt = reckoned.distance(look.x, look.y) > TELEPORT_LEAP + 4 * len(self._track)
         self.teleports += leapt
-        track = self._corrected_track(reckoned, leapt)
+        track = self.last_track = self._corrected_track(reckoned, leapt)
         touched = self._touched(track)
         self._take(touched, look, self.tic + 1 - len(track))
         self.things.see(look.labels, self.tic)

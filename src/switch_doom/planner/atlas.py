@@ -11,6 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from switch_doom.level.groups import joined
 from switch_doom.level.heights import Heights
 from switch_doom.level.level import TELEPORT_COST, Level
 from switch_doom.level.mechanisms import Mechanism
@@ -102,16 +103,12 @@ class Atlas:
         """For each door, the others that stand so close behind it that they must be open too."""
         footing = self.level.patches.footing
         doors = [m for m in self._layered if m.special.trigger is Trigger.PUSH]
-        stacks: list[tuple[set[int], list[Mechanism]]] = []
-        for door in doors:
-            patches, stack = set(footing.patch[footing.sector == door.sectors[0]].tolist()), [door]
-            for other in [other for other in stacks if other[0] & patches]:
-                stacks.remove(other)
-                patches, stack = patches | other[0], other[1] + stack
-            stacks.append((patches, stack))
+        stacks = joined(
+            (door, set(footing.patch[footing.sector == door.sectors[0]].tolist())) for door in doors
+        )
         return {
             door.index: [other for other in stack if other.sectors != door.sectors]
-            for _, stack in stacks
+            for stack in stacks
             for door in stack
         }
 
