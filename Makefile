@@ -67,5 +67,8 @@ $(BIN)/python:
 
 -include make/*.mk
 
-bench: $(sort $(shell sed -n 's/^\(bench-[a-z-]*\):.*/\1/p' make/*.mk))
+# One that fails stops no other. Each takes arguments of its own, so none gets ARGS.
+bench:
+	$(MAKE) --keep-going ARGS= $(sort $(shell sed -n 's/^\(bench-[a-z0-9-]*\):.*/\1/p' make/*.mk))
+
 .NOTPARALLEL:

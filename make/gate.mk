@@ -1,7 +1,10 @@
-.PHONY: bench-gate bench-harness bench-deferral
+.PHONY: bench-gate bench-override bench-harness bench-deferral
 
 bench-gate: dev redis
 	$(BIN)/python benchmarks/gate.py $(ARGS)
+
+bench-override: dev redis
+	PYTHONPATH=tests $(BIN)/python benchmarks/override.py $(ARGS)
 
 bench-harness: dev
 	$(BIN)/python benchmarks/harness.py
