@@ -1,4 +1,4 @@
-.PHONY: browser bench-console recording
+.PHONY: browser bench-console bench-real-time recording
 
 test: browser
 
@@ -13,6 +13,9 @@ browser: dev
 
 bench-console: dev redis browser
 	PYTHONPATH=tests $(BIN)/python benchmarks/console.py $(ARGS)
+
+bench-real-time: dev redis browser
+	PYTHONPATH=tests $(BIN)/python benchmarks/real_time.py $(ARGS)
 
 # The README's.
 recording: dev

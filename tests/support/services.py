@@ -17,7 +17,7 @@ from switch_gate.main import GateService
 from switch_gate.settings import GateSettings
 from switch_thinker.main import ThinkerService
 from switch_thinker.settings import ThinkerSettings
-from system_switch.serving.settings import Network
+from system_switch.serving.settings import PORTS, Network
 
 
 class Services(ExitStack):
@@ -55,7 +55,7 @@ def free_ports():
 
 @contextmanager
 def up(folder, *flags, env=None):
-    """Yields the process, with the game service's `address` and `port`."""
+    """Yields the process, with the game service's `address` and `port`, and the `console`'s URL."""
     port = free_ports()
     command = [*SWITCH, "up", f"--port={port}", *flags]
     variables = os.environ | (env or {})
@@ -65,6 +65,7 @@ def up(folder, *flags, env=None):
         try:
             assert any(line.startswith("Ready") for line in process.stdout)
             process.port, process.address = port, f"127.0.0.1:{port}"
+            process.console = f"http://127.0.0.1:{port + PORTS['console'] - PORTS['game']}"
             yield process
         finally:
             process.terminate()
