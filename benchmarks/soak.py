@@ -1,87 +1,113 @@
-"""Memory of every service and of Redis over hours of game time, through `up` on the fast clock.
+"""Memory of every service and of Redis over many games, through `up` on the fast clock.
 
-The baseline is each one's memory after the first tenth, when caches and streams have filled.
+The games come in ten rounds, each over the same maps. A round's figure is the mean of the resident
+memory after each of its games, without the engine, which ends with the game. The baseline is the
+second round, since caches fill in the first.
+
+Ten hours in long games:
+    --games 120 --seconds 300 --map MAP01 --no-monsters --actor always:wait --thinker rule
 """
 
 import json
 import re
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from itertools import count
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
-import httpx
 import typer
 from redis import Redis
 
+from support.services import up
 from switch_doom.game.settings import Clock, GameSettings
+from switch_doom.game.summary import SUMMARY_FILE
 from switch_doom.remote import RemoteGames
-from system_switch.serving.settings import HTTP_OFFSET, LOOPBACK, PORTS, Network
+from system_switch.serving.settings import LOOPBACK, PORTS, Network
+from system_switch.stream.redis import KEPT_ENTRIES, POSTS_KEY
 
-# Away from the ports of a stack that is running.
-SHIFT = 11_300
-GAME_S = 300
-FLAT = 1.05
+ROUNDS, BASELINE_ROUND = 10, 1
+LIMIT_MB, FLAT = 300, 1.05
+# The largest comes first, so that even a round of one game has it.
+MAPS = [f"MAP{number:02}" for number in (*range(12, 33), *range(1, 12))]
+COUNTED = ("game_seconds", "steps", "thoughts", "faults")
 
 
-@contextmanager
-def services(actor: str, thinker: str) -> Iterator[RemoteGames]:
-    port = PORTS["game"] + SHIFT
-    flags = (f"--port={port}", f"--actor={actor}", f"--thinker={thinker}")
-    command = [sys.executable, "-m", "switch_cli", "up", *flags]
+def processes(parent: int) -> dict[str, Path]:
+    """The folder in /proc of each process that `up` has started, by its service's name."""
+    found = {}
+    for child in Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
+        served = re.search(r"\0serve\0(\w+)", Path("/proc", child, "cmdline").read_text())
+        found[served[1] if served else "redis"] = Path("/proc", child)
+    return found
+
+
+def megabytes(process: Path, field: str) -> float:
+    [kibibytes] = re.findall(rf"{field}:\s+(\d+)", (process / "status").read_text())
+    return int(kibibytes) * 1024 / 1e6
+
+
+def play(games: RemoteGames, settings: GameSettings) -> dict[str, float]:
+    game = games.start(settings)
+    for _ in games.read(game, "inputs.jsonl", follow=True):
+        pass
+    summary = json.loads(b"".join(games.read(game, SUMMARY_FILE)))
+    if summary["reason"] not in ("exit", "time_limit"):
+        raise SystemExit(f"{game} broke off: {summary['reason']}")
+    return {name: summary[name] for name in COUNTED}
+
+
+def judge(name: str, rounds: list[float], peak: float, filling: bool) -> bool:
+    """Prints a service's row, and returns whether it passes."""
+    ratio = rounds[-1] / rounds[BASELINE_ROUND]
+    growth = "flat" if ratio <= FLAT else "its streams were still filling" if filling else "GROWS"
+    size = f"under {LIMIT_MB} MB" if peak < LIMIT_MB else f"OVER {LIMIT_MB} MB"
+    figures = f"{rounds[BASELINE_ROUND]:8.1f} {rounds[-1]:8.1f} {ratio:6.3f} {peak:8.1f}"
+    print(f"{name:8} {figures}  {size}, {growth}")
+    return peak < LIMIT_MB and growth != "GROWS"
+
+
+def main(
+    games: Annotated[int, typer.Option(min=ROUNDS)] = 1000,
+    seconds: float = 2,
+    map: list[str] = MAPS,
+    monsters: bool = True,
+    actor: str = "oracle",
+    thinker: str = "planner",
+) -> None:
+    """Exits with 1 if a service grows or passes the limit."""
+    usual = GameSettings(monsters=monsters, seconds=seconds, clock=Clock.FAST)
+    each, totals, rounds, filling = games // ROUNDS, Counter[str](), [], []
     with (
         TemporaryDirectory() as folder,
-        subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as up,
+        up(folder, f"--actor={actor}", f"--thinker={thinker}") as stack,
+        closing(RemoteGames(stack.address, Network.load())) as service,
+        Redis(LOOPBACK, stack.port + PORTS["redis"] - PORTS["game"]) as redis,
     ):
-        try:
-            if not any(line.startswith("Ready") for line in up.stdout or ()):
-                raise SystemExit("the services did not start")
-            with closing(RemoteGames(f"{LOOPBACK}:{port}", Network.load())) as games:
-                yield games
-        finally:
-            up.terminate()
-
-
-def megabytes() -> dict[str, float]:
-    """Resident memory, without the engines, which end with each game."""
-    found = {}
-    for name in ("game", "actor", "thinker", "gate", "console"):
-        port = PORTS[name] + SHIFT + HTTP_OFFSET * (name != "console")
-        page = httpx.get(f"http://{LOOPBACK}:{port}/metrics", trust_env=False, timeout=60).text
-        [resident] = re.findall(r"^process_resident_memory_bytes (\S+)", page, re.MULTILINE)
-        found[name] = float(resident) / 1e6
-    with Redis(LOOPBACK, PORTS["redis"] + SHIFT) as redis:
-        return found | {"redis": redis.info("memory")["used_memory_rss"] / 1e6}
-
-
-def main(hours: float = 10, actor: str = "always:wait", thinker: str = "rule") -> None:
-    """The defaults are the cheapest game that has steps, thoughts and plans."""
-    totals = dict.fromkeys(("game_seconds", "steps", "thoughts", "faults"), 0.0)
-    samples: list[dict[str, float]] = []
-    with services(actor, thinker) as games:
-        started = time.monotonic()
-        for seed in count():
-            settings = GameSettings(seed=seed, monsters=False, seconds=GAME_S, clock=Clock.FAST)
-            game = games.start(settings)
-            for _ in games.read(game, "inputs.jsonl", follow=True):
-                pass
-            summary = json.loads(b"".join(games.read(game, "summary.json")))
-            totals = {name: total + summary[name] for name, total in totals.items()}
-            if totals["game_seconds"] >= (len(samples) + 1) * hours * 360:
-                samples.append(megabytes())
-                row = "  ".join(f"{name} {size:5.1f}" for name, size in samples[-1].items())
-                print(f"{totals['game_seconds'] / 3600:5.1f} h  {row} MB", flush=True)
-            if len(samples) == 10:
-                break
-    counts = ", ".join(f"{total:,.0f} {name}" for name, total in totals.items())
-    print(f"{seed + 1} games in {time.monotonic() - started:,.0f} s: {counts}")
-    growth = {name: samples[-1][name] / size for name, size in samples[0].items()}
-    for name, ratio in growth.items():
-        print(f"{name:8} {ratio:.3f} times its baseline: {'flat' if ratio <= FLAT else 'GROWS'}")
-    raise typer.Exit(int(max(growth.values()) > FLAT))
+        watched, started = processes(stack.pid), time.monotonic()
+        for first in range(0, ROUNDS * each, each):
+            sizes = []
+            for number in range(each):
+                # A map's games come in a row, so that it is analysed only once in a round.
+                level = map[number * len(map) // each if each >= len(map) else number]
+                totals.update(play(service, replace(usual, map=level, seed=first + number)))
+                sizes.append({name: megabytes(path, "VmRSS") for name, path in watched.items()})
+            rounds.append({name: mean(size[name] for size in sizes) for name in watched})
+            filling.append(redis.xlen(POSTS_KEY) < KEPT_ENTRIES)
+            row = "  ".join(f"{name} {size:5.1f}" for name, size in rounds[-1].items())
+            print(f"{first + each:5} games  {row} MB", flush=True)
+        peaks = {name: megabytes(path, "VmHWM") for name, path in watched.items()}
+        counts = ", ".join(f"{total:,.0f} {name}" for name, total in totals.items())
+        print(f"{ROUNDS * each} games in {time.monotonic() - started:,.0f} s: {counts}")
+    print(f"{'MB':8} {'baseline':>8} {'last':>8} {'ratio':>6} {'peak':>8}")
+    passed = [
+        judge(name, [sizes[name] for sizes in rounds], peak, name == "redis" and filling[0])
+        for name, peak in peaks.items()
+    ]
+    raise typer.Exit(int(not all(passed)))
 
 
 if __name__ == "__main__":

@@ -42,4 +42,4 @@ test-docker: dev
 	$(LONG) tests/deploy/test_docker.py $(ARGS)
 
 bench-soak: dev redis
-	$(BIN)/python benchmarks/soak.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/soak.py $(ARGS)
