@@ -1,6 +1,5 @@
 """A run's append-only record: one JSON object a line, each with its `kind`."""
 
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ import msgspec
 
 from system_switch.errors import InputError
 from system_switch.events import Arrival, Fault, Opening, PlanEnd, Silence, Swap
+from system_switch.lines import HOLE, Lines
 from system_switch.patches import Differ, Patch, apply
 from system_switch.plans import Override
 from system_switch.steps import Ending, Step
@@ -113,6 +113,8 @@ class TraceReader:
     def decode(self, line: bytes) -> Record:
         try:
             return self._decode(line)
+        except InputError as error:
+            raise ValueError(str(error)) from error
         except (LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ValueError(f"damaged record: {error!r}") from error
 
@@ -126,6 +128,8 @@ class TraceReader:
         if isinstance(record, Step):
             if tag.state_patch:
                 record = replace(record, state=apply(self._state, tag.state_patch))
+            if not isinstance(record.state, str):
+                raise ValueError("the patched state is not a text")
             self._state = record.state
         return record
 
@@ -141,23 +145,14 @@ def read_trace(folder: Path) -> Iterator[Record]:
 
 
 def locate_records(folder: Path) -> Iterator[tuple[Record, int]]:
-    """Each record, with the offset at which its line ends.
-
-    A crash cuts the last line short, and a power cut can leave NULs where data never reached the
-    disk. The trace ends there. Any other damage is an error.
-    """
-    path, reader, offset = folder / TRACE_FILE, TraceReader(), 0
+    """Each record, with the offset at which its line ends. `Lines` says what damage does."""
+    path = folder / TRACE_FILE
     if not path.is_file():
         raise InputError(f"{folder} is not a run: it has no {TRACE_FILE}")
+    lines = Lines(str(path), TraceReader().decode)
     with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            line, hole, _ = line.partition(b"\0")
-            offset += len(line)
-            try:
-                if line.strip():
-                    yield reader.decode(line.removeprefix(BOM_UTF8)), offset
-            except ValueError as error:
-                if line.endswith(b"\n"):
-                    raise InputError(f"{path}, line {number}: {error}") from error
-            if hole:
+        for line in file:
+            for record in lines.take(line):
+                yield record, lines.offset
+            if HOLE in line:
                 return

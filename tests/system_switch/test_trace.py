@@ -9,7 +9,7 @@ from support.gating import MODEL, step_at, thought
 from system_switch.errors import Cause, InputError
 from system_switch.events import Arrival, Fault, Opening, PlanEnd, Silence, Swap
 from system_switch.plans import Override, Plan
-from system_switch.steps import Ending
+from system_switch.steps import Ending, Step
 from system_switch.trace import KINDS, TRACE_FILE, Change, Header, TraceWriter, read_trace
 
 LONG = "".join(f"line {n} of a long view\n" for n in range(60))
@@ -47,6 +47,10 @@ def read(tmp_path_factory):
         return list(read_trace(folder))
 
     return read
+
+
+def lines_for(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
 def test_every_kind_of_record_reads_back_as_written(whole, read):
@@ -92,6 +96,53 @@ def test_damage_never_raises_anything_but_a_message_that_names_the_line(whole, r
     except InputError as error:
         kept = RECORDS[: int(str(error).split(", line ")[1].split(":")[0]) - 1]
     assert kept[:line] == RECORDS[:line]
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["set", "pieces", "new", "items"]), inner, max_size=2)
+    ),
+    max_leaves=5,
+)
+
+
+def places_in(value):
+    """Each part of a JSON value, as its holder and its key there."""
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places_in(value[key])
+
+
+@given(st.data())
+def test_any_value_in_any_place_is_read_or_else_its_line_is_named(whole, read, data):
+    rows = [json.loads(line) for line in whole.splitlines()]
+    places = [(n, *place) for n, row in enumerate(rows, 1) for place in places_in(row)]
+    number, holder, key = places[data.draw(st.integers(0, len(places) - 1))]
+    holder[key] = data.draw(JSON)
+    try:
+        states = [r.state for r in read(lines_for(rows)) if isinstance(r, Step)]
+    except InputError as error:
+        states, refusal = [], str(error)
+        assert f"{TRACE_FILE}, line {number}: " in refusal
+    assert all(isinstance(state, str) for state in states)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda step: step["questions"][0].update(options=[]), "has no options"),
+        (lambda step: step.update(state_patch={"set": 5}), "state is not a text"),
+    ],
+    ids=["no options", "a number for a state"],
+)
+def test_a_step_that_cannot_be_is_named(whole, read, change, message):
+    rows = [json.loads(line) for line in whole.splitlines()]
+    change(rows[2])
+    with pytest.raises(InputError, match=f"line 3: .*{message}"):
+        read(lines_for(rows))
 
 
 def test_a_trace_saved_by_an_editor_reads_the_same(whole, read):

@@ -11,9 +11,9 @@ from switch_console.sources import Shelf
 from switch_doom.game.run_folder import DOMAIN, INPUTS_FILE
 from switch_doom.game.track import TRACK_FILE, End, Entry, Mark, Order, Shown, decode_entry
 from switch_doom.replay.inputs import Inputs
-from switch_doom.replay.lines import Lines
 from switch_doom.units import TICS_PER_SECOND
 from system_switch.errors import InputError
+from system_switch.lines import Lines
 from system_switch.steps import Ending, Step
 from system_switch.trace import KINDS, TRACE_FILE, Change, Header, Record, TraceReader
 

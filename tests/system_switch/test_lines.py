@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from switch_doom.replay.lines import Lines
 from system_switch.errors import InputError
+from system_switch.lines import Lines
 
 FILE = b'\xef\xbb\xbf[1]\r\n\n{"a": "\xc3\xa9"}\n[2, 3]\n[4]'
 

@@ -9,6 +9,9 @@ from system_switch.errors import InputError
 
 T = TypeVar("T")
 
+# What a power cut leaves where data never reached the disk.
+HOLE = b"\0"
+
 
 class Lines(Generic[T]):
     """`decode` raises `ValueError` for a line that it cannot read."""
@@ -24,7 +27,7 @@ class Lines(Generic[T]):
         Half a last line is left for the next call, and so is all from the NULs of a power cut on.
         Any other damage is an `InputError`, after the values before it.
         """
-        for line in BytesIO(data.partition(b"\0")[0]):
+        for line in BytesIO(data.partition(HOLE)[0]):
             whole, text = line.endswith(b"\n"), line.removeprefix(BOM_UTF8).strip()
             try:
                 values = [self._decode(text)] if text else []
