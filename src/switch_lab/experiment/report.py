@@ -71,7 +71,9 @@ def _played(results: Iterable[Result]) -> list[Summary]:
 
 
 def _mean(games: Sequence[Summary], column: Column) -> str:
-    return figure(fmean(map(column.of, games)), column.form) if games else MISSING
+    """Over the games that have the figure: a map with no exit line has no distance to it."""
+    values = [value for value in map(column.of, games) if not math.isnan(value)]
+    return figure(fmean(values), column.form) if values else MISSING
 
 
 def _time_to_exit(games: Sequence[Summary]) -> str:

@@ -74,3 +74,11 @@ def test_a_map_is_not_finished_until_most_of_its_seeds_have_been_played_to_the_e
     exits, *_ = tables(design(*(each.trial for each in games)), games[:4])
 
     assert exits.rows[0][exits.columns.index("maps")] == "1/3"
+
+
+def test_a_map_with_no_exit_line_is_left_out_of_the_mean_distance():
+    games = [game("a", f"MAP0{n}", 1, closest_m=far) for n, far in enumerate((2, None, 5), 1)]
+
+    means = tables(design(*(each.trial for each in games)), games)[1]
+
+    assert means.rows[0][means.columns.index("closest m")] == "3.5"
