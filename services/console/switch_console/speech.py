@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from system_switch.events import Opening
+from system_switch.events import Arrival, Opening
 from system_switch.stream import Notice
 from system_switch.thinker import Words
 
@@ -14,6 +14,8 @@ KEPT_CHARS = 4000
 class Said:
     reasoning: str = ""
     answer: str = ""
+    # A quick thought's answer stands until the reasoned one begins.
+    whole: bool = False
 
 
 class Speech:
@@ -21,19 +23,19 @@ class Speech:
         self._said: dict[str, Said] = {}
 
     def hear(self, notice: Notice) -> None:
-        game, body = notice.game, notice.body
-        if isinstance(body, Opening):
-            self._said.pop(game, None)
-        elif isinstance(body, Words):
-            said = self.of(game)
-            if body.reasoning:
-                self._said[game] = replace(
-                    said, reasoning=(said.reasoning + body.text)[-KEPT_CHARS:]
-                )
-            else:
-                self._said[game] = replace(said, answer=(said.answer + body.text)[-KEPT_CHARS:])
-            if len(self._said) > KEPT_GAMES:
-                del self._said[next(iter(self._said))]
+        game, said = notice.game, self.of(notice.game)
+        match notice.body:
+            case Opening():
+                self._said.pop(game, None)
+            case Arrival():
+                self._said[game] = replace(said, whole=True)
+            case Words(text, reasoning=True):
+                self._said[game] = replace(said, reasoning=(said.reasoning + text)[-KEPT_CHARS:])
+            case Words(text) if text:
+                answer = text if said.whole else said.answer + text
+                self._said[game] = Said(said.reasoning, answer[-KEPT_CHARS:])
+        if len(self._said) > KEPT_GAMES:
+            del self._said[next(iter(self._said))]
 
     def of(self, game: str) -> Said:
         return self._said.get(game, Said())

@@ -1,0 +1,22 @@
+from dataclasses import replace
+
+from support.gating import thought
+from switch_console.speech import Speech
+from system_switch.events import Arrival, Opening
+from system_switch.stream import Notice
+from system_switch.thinker import Words
+
+
+def test_a_reasoned_sentence_takes_the_place_of_the_quick_one_as_it_streams():
+    speech = Speech()
+
+    def after(*bodies):
+        for body in bodies:
+            speech.hear(Notice("game", body))
+        return speech.of("game").reasoning, speech.of("game").answer
+
+    quick = Arrival(1, 0, 1, ("stuck",), replace(thought("exit"), final=False))
+    assert after(Opening(0, ("stuck",)), Words("I go "), Words("on."), quick) == ("", "I go on.")
+    assert after(Words("Locked.", reasoning=True), Words("")) == ("Locked.", "I go on.")
+    assert after(Words("I need "), Words("the key.")) == ("Locked.", "I need the key.")
+    assert after(Opening(9, ("loop",))) == ("", "")
