@@ -171,11 +171,9 @@ def assembled(
             actor = stack.enter_context(closing(open_actor(actor, domain.actors)))
         if isinstance(thinker, str):
             thinker = stack.enter_context(closing(open_thinker(thinker, domain.thinkers)))
-        patience = (Patience(role, wait_s, stop) for role in ("actor", "thinker"))
-        yield (
-            Crew(domain, actor, thinker, switch, limit, next(patience), next(patience), stop),
-            Header(domain.name, settings),
-        )
+        patience = Patience("actor", wait_s, stop), Patience("thinker", wait_s, stop)
+        crew = Crew(domain, actor, thinker, switch, limit, *patience, stop)
+        yield crew, Header(domain.name, settings)
 
 
 @contextmanager
