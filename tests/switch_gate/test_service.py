@@ -96,6 +96,7 @@ def test_series_start_at_zero_and_then_agree_with_what_was_published(site):
     site.post(Ending(6, "time"))
     eventually(lambda: site.read("switch_gate_games") == [0])
     assert site.read("switch_gate_openings_total", trigger="route_cut") == [2]
+    assert site.read("switch_gate_openings_total", trigger="aftermath") == [0]
 
 
 def test_a_cancelled_thought_is_timed_too(site):
