@@ -29,6 +29,8 @@ DAMAGE_PER_ROUND = {Ammo.BULLETS: 10, Ammo.SHELLS: 70, Ammo.ROCKETS: 170, Ammo.C
 AMPLE_DAMAGE, SCARCE_DAMAGE = 4000, 400
 LOW_HEALTH = 45
 DASH_RANGE = 500
+# An item this near to where the player has died may be what springs a trap.
+BAIT_RANGE = 160
 
 
 def loaded(weapon: Weapon, inventory: Inventory) -> bool:

@@ -1,12 +1,13 @@
 """Small Doom maps drawn in text, and short games on them in the real engine."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from switch_doom.game.local import play_locally
 from switch_doom.game.settings import Clock, GameSettings
 from switch_doom.level.wad import pack_wad
+from switch_doom.oracle import Oracle
 from switch_doom.roster import open_actor, open_thinker
 from system_switch.steps import Step
 from system_switch.trace import read_trace
@@ -92,6 +93,15 @@ def draw(folder, rows, rooms=None, lines=None, things=None, name="MAP01"):
     path = folder / "drawn.wad"
     path.write_bytes(pack_wad([(lump, b"".join(parts)) for lump, parts in lumps.items()]))
     return str(path)
+
+
+class Brawler(Oracle):
+    """Takes every enemy to be pressing."""
+
+    def answer(self, request, timeout_s):
+        enemies = tuple(replace(enemy, pressing=True) for enemy in request.facts.enemies)
+        facts = replace(request.facts, enemies=enemies)
+        return super().answer(replace(request, facts=facts), timeout_s)
 
 
 _runs = count()

@@ -72,6 +72,14 @@ def test_a_door_that_closed_during_a_fight_is_opened_once_more(follower):
     assert follower.report.state is PlanState.FAILED
 
 
+@pytest.mark.parametrize(("seen_at", "first"), [(2.5, "key"), (3.5, "door")])
+def test_what_was_done_while_the_thinker_thought_is_not_done_again(follower, seen_at, first):
+    follower.tick(3.0, threat=False)
+    follower.ended(Status.ARRIVED, "")
+    follower.receive(replace(OVERRIDE, plan_id=11, seen_at=seen_at), 4.0)
+    assert follower.command == first
+
+
 def test_a_plan_is_checked_against_the_present_when_it_arrives(follower, gone):
     gone.update({"door", "key"})
     follower.receive(replace(OVERRIDE, plan_id=11), 2.0)

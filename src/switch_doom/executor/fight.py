@@ -18,6 +18,8 @@ from switch_doom.things import BARREL, WEAPONS
 from switch_doom.units import TICS_PER_SECOND
 
 LOST_TICS = 12
+# With nothing to dodge, where to stand is worked out no more often than this.
+STANCE_TICS = 3
 PATIENCE_TICS = 60
 # With no damage done for this long, the target is taken to be out of reach for a while.
 FRUITLESS_TICS = 3 * TICS_PER_SECOND
@@ -28,7 +30,7 @@ def shoot(world: World, target_id: int) -> Course:
     target = world.things.targets.get(target_id)
     if target is None:
         raise UnavailableError("the target is gone")
-    started = world.tic
+    started = stance_tic = world.tic
     dealt, fired_tic, velocity = world.look.damage_dealt, -99, None
     while target_id in world.things.targets:
         if world.look.damage_dealt > dealt:
@@ -47,8 +49,9 @@ def shoot(world: World, target_id: int) -> Course:
             target.out_of_reach_until = world.tic + 3 * FRUITLESS_TICS * target.times_given_up
             target.out_of_reach_at = world.body.distance(target.x, target.y)
             raise BlockedError("the shots do not reach it")
-        if world.just_looked or velocity is None:
-            velocity = stance(world, target, weapon)
+        stale = world.tic - stance_tic >= (2 if world.missiles.incoming else STANCE_TICS)
+        if velocity is None or (world.just_looked and stale):
+            velocity, stance_tic = stance(world, target, weapon), world.tic
         # A monster shows round a corner before its middle can be hit. The geometry may be wrong
         # about one that flies, so the player does not hold its fire for long.
         exposed = target.fruitless_tics > PATIENCE_TICS or world.clear_to(target)

@@ -33,19 +33,22 @@ class Gaze:
         self._watched_tics = [0] * SECTORS
         # Where the player faced before the glance that it is taking.
         self.back_to: float | None = None
-        self._due: float | None = None
+        # The look after which a glance was last considered.
+        self._asked_tic = -1
 
     def steer(self, intent: Intent) -> Intent:
         """The intent, with the head turned if a glance is due or has just been taken."""
         world, back_to, self.back_to = self._world, self.back_to, None
         if world.just_looked:
             self._note_look()
-            faced = world.body.angle if back_to is None else back_to
-            self._due = self._most_overdue(faced) if world.things.monsters_met else None
-        if intent.watchful and self._due is not None:
-            self.back_to = world.body.angle if back_to is None else back_to
-            glance, self._due = self._due, None
-            return intent._replace(face=glance, aim=True, blink_tics=1)
+        if intent.watchful and world.things.monsters_met and self._asked_tic < world.looked_tic:
+            self._asked_tic, faced = (
+                world.looked_tic,
+                world.body.angle if back_to is None else back_to,
+            )
+            if (glance := self._most_overdue(faced)) is not None:
+                self.back_to = faced
+                return intent._replace(face=glance, aim=True, blink_tics=1)
         if back_to is None:
             return intent
         face = back_to if intent.face is None else intent.face

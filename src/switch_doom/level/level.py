@@ -1,5 +1,6 @@
 """A level: one map, analysed once, and never changed."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -105,6 +106,10 @@ class Level:
             return None
         nearest = np.hypot(*(self.grid.centres(cells) - (x, y)).T).argmin()
         return int(self.patches.of_cell[cells[nearest]])
+
+    def near_any(self, patch: int, others: Iterable[int], reach: float) -> bool:
+        places = self.patches.places
+        return any(abs(places[patch] - places[other]) < reach for other in others)
 
     def sector_at(self, x: float, y: float) -> int:
         return int(self.sector_of_cell[self.grid.cell(x, y)])

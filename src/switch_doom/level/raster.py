@@ -120,7 +120,7 @@ def sectors_of_cells(grid: Grid, data: MapData) -> Ints:
     sectors = np.repeat(np.concatenate([[-1], east[order]]), np.diff(first_cells))
     # A sector that its mapper left open would run on to the rim.
     rows = sectors.reshape(grid.height, grid.width)
-    rows[:, :2] = rows[:, -2:] = -1
+    rows[:2] = rows[-2:] = rows[:, :2] = rows[:, -2:] = -1
     return sectors
 
 

@@ -25,7 +25,7 @@ from switch_doom.perception.splash import would_hurt_self
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster, ranked_enemies, shot_from_hiding
 from switch_doom.perception.world import World
-from switch_doom.tactics import can_take, dash_range, firepower, loaded, worth
+from switch_doom.tactics import BAIT_RANGE, can_take, dash_range, firepower, loaded, worth
 from switch_doom.things import ITEMS, MONSTERS, WEAPONS, Ammo, Attack
 from switch_doom.units import TICS_PER_SECOND, UNITS_PER_METRE
 
@@ -111,7 +111,8 @@ def route_to(world: World, item: Thing) -> tuple[float, bool]:
     components = world.routes.components
     length = max(world.reach().distance.item(patch), world.body.distance(item.x, item.y))
     crushed = world.outlook.crushers_run and world.level.under_crusher[patch]
-    return length, bool(components[patch] == components[world.patch] and not crushed)
+    baited = world.level.near_any(patch, world.memory.deaths, BAIT_RANGE)
+    return length, bool(components[patch] == components[world.patch] and not crushed and not baited)
 
 
 def _guns(world: World, target: Thing | None) -> tuple[Gun, ...]:

@@ -21,10 +21,12 @@ def read_inventory(look: Look, before: Inventory, touched: list[str]) -> Invento
     double |= "SuperShotgun" in touched and "shotgun" not in before.weapons
     shells = before.rounds(Ammo.SHELLS) - look.stock[list(Ammo).index(Ammo.SHELLS)]
     # One that was taken unseen gives itself away when it fires.
-    double |= shells == WEAPONS["super_shotgun"].per_shot
+    fired_double = shells == WEAPONS["super_shotgun"].per_shot
+    double |= fired_double
     names = _BY_SLOT | {SHOTGUN_SLOT: "super_shotgun"} if double else _BY_SLOT
     held = names.get(int(look.slot), before.held)
-    if look.slot == SHOTGUN_SLOT and before.held == "shotgun" and not look.weapon_ready:
+    lowering = not (look.weapon_ready or fired_double)
+    if look.slot == SHOTGUN_SLOT and before.held == "shotgun" and lowering:
         held = "shotgun"
     taken = (Key(colour.lower()) for colour in _KEY_TAKEN.findall(look.messages))
     return Inventory(

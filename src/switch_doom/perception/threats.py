@@ -10,7 +10,8 @@ from switch_doom.units import TICS_PER_SECOND
 BARREL_AS_MONSTER = Monster(20, 10, Attack.MELEE, 0.1)
 # A monster that has left the screen is still fought if it was seen this lately.
 FRESH_TICS = 2 * TICS_PER_SECOND
-# A fight that would take longer than this is better run from.
+# A fight with more health or more seconds than this is better run from.
+MOST_HEALTH = 1000
 LONGEST_FIGHTS_S = {Attack.MELEE: 4.5, Attack.MISSILE: 9, Attack.HITSCAN: 15}
 # Kept for the monsters whose shots cannot be dodged.
 RESERVE_DAMAGE = 150
@@ -83,6 +84,7 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     seconds = health / max(best_firepower(world.inventory, monster, min(distance, 250)), 1)
     return (
         in_hand > max(health, 0) + (0 if hitscan else RESERVE_DAMAGE)
+        and health <= MOST_HEALTH
         and seconds < LONGEST_FIGHTS_S[monster.attack]
     )
 

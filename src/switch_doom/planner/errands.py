@@ -11,7 +11,7 @@ from switch_doom.perception.sight import UNSEEN
 from switch_doom.planner.depth import depths
 from switch_doom.planner.model import SETBACK_COST, Model, Prospect, State
 from switch_doom.planner.search import hope, solve
-from switch_doom.tactics import with_item, worth
+from switch_doom.tactics import BAIT_RANGE, with_item, worth
 from switch_doom.things import ITEMS, Key
 from switch_doom.units import Floats
 
@@ -73,7 +73,7 @@ def stock_up(prospect: Prospect, setbacks: Counter[str]) -> Prospect:
             if (
                 node is not None
                 and prospect.returnable[node]
-                and not model.level.under_crusher[model.atlas.patch[node]]
+                and not _perilous(model, model.atlas.patch.item(node))
                 and prospect.reach.distance[node] < repays
             ):
                 offers.append((repays / (prospect.reach.distance[node] + 100), item.id, item, node))
@@ -84,6 +84,11 @@ def stock_up(prospect: Prospect, setbacks: Counter[str]) -> Prospect:
         inventory = with_item(ITEMS[item.name], inventory)
         prospect = Prospect(model, prospect.take(item, node))
     return prospect
+
+
+def _perilous(model: Model, patch: int) -> bool:
+    level = model.level
+    return bool(level.under_crusher[patch]) or level.near_any(patch, model.known.deaths, BAIT_RANGE)
 
 
 class Scout:

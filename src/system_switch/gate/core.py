@@ -168,7 +168,7 @@ class Gate:
     def _retry(self, opening: Opening, time: float) -> None:
         self._life.quiet_until, self._life.opened = time + RETRY_UNREACHABLE_S, -math.inf
         if not self._quick:
-            self._life.urgent |= {FAILURE, DISCOVERY}.intersection(opening.triggers)
+            self._life.urgent |= {FAILURE, DISCOVERY, AFTERMATH}.intersection(opening.triggers)
 
     def _back_off(self, time: float) -> None:
         if not self.preset.paper and self.preset.use is not Use.DECIDE:

@@ -1,6 +1,6 @@
 """The executor never chooses: it does the one command that it holds, and nothing else."""
 
-from support.maps import DOOR, IMP, MEDIKIT, SHOTGUN, ZOMBIE, Room, draw, play
+from support.maps import DOOR, IMP, MEDIKIT, SHOTGUN, ZOMBIE, Brawler, Room, draw, play
 from system_switch.steps import Status
 
 FORWARD, RIGHT, TURN, ATTACK, USE = range(5)
@@ -66,7 +66,7 @@ def test_the_player_runs_at_full_speed(tmp_path):
 def test_fireballs_are_dodged(tmp_path):
     rows = ["....pi", "....pp", "S...pp", "....pp", "....pp"]
     wad = draw(tmp_path, rows, {"p": Room(-256)}, things=[(IMP, "i"), (IMP, "i", 0, -45)])
-    game = play(tmp_path, "oracle", "none", wad=wad, seconds=15)
+    game = play(tmp_path, Brawler(), "none", wad=wad, seconds=15)
     assert game.summary.kills == 2
     assert sum(step.signals.harm for step in game.steps) == 0
 

@@ -50,6 +50,11 @@ LEVELS = {
         {"L": Room(64, tag=1), ":": Room(64), "X": Room(64)},
         {"S.": (53, 1)},
     ),
+    "perpetual lift that starts above all around it": (
+        ["S,....L:X"],
+        {"L": Room(72, tag=1), ":": Room(56), "X": Room(56)},
+        {"S,": (53, 1)},
+    ),
     "lowering floor": (["S.F:X", "w    "], {"F": Room(128, tag=1)}, {"w ": (23, 1)}),
     "rising bridge": (["S.FFF:X", "w      "], {"F": Room(-96, tag=1)}, {"w ": (18, 1)}),
     "stairs": (

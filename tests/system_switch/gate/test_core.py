@@ -75,7 +75,18 @@ def test_a_plan_that_is_getting_on_is_renewed_on_short_leases_through_a_long_fig
         game.step(t, state, index=int(t > 310), **where)
         assert t + 3 < only(Override, game.events)[-1].expires <= t + LEASE_S
     assert not endings(game.events)
-    assert len(only(Opening, game.events)) == 1
+    assert [opening.time for opening in only(Opening, game.events)][1:] == [300]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "harm", "opens"), [(5, 0, False), (16, 0, True), (2, 10, True)]
+)
+def test_after_a_long_or_costly_fight_the_gate_opens_while_the_plan_runs_on(seconds, harm, opens):
+    game = planned("default", "exit")
+    assert not only(Opening, game.steps(1.5, 1 + seconds, PlanState.YIELDED, harm=harm))
+    openings = only(Opening, game.step(1.5 + seconds, PlanState.RUNNING))
+    assert [opening.triggers for opening in openings] == [("aftermath",)] * opens
+    assert not endings(game.events)
 
 
 @pytest.mark.parametrize(("seen", "end"), [({"position": (0, 0)}, 13.5), ({}, 121)])
