@@ -1,11 +1,15 @@
 """`serve`: one service, as compose runs it."""
 
+import ctypes
 import logging
 from enum import StrEnum
 from importlib import import_module
 from typing import Annotated
 
 import typer
+
+# From glibc's malloc.h.
+M_ARENA_MAX = -8
 
 
 class Service(StrEnum):
@@ -22,6 +26,8 @@ def command(
     quiet: Annotated[bool, typer.Option("--quiet", help="Log only what goes wrong.")] = False,
 ) -> None:
     """Run one service until it is stopped, as compose does."""
+    # With an arena for each thread, every thread that has analysed a level keeps what it freed.
+    ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     from switch_cli.settings import check_settings_file
 
     check_settings_file()
