@@ -1,7 +1,9 @@
-"""What `play` shows: thoughts as they come, above one line of status."""
+"""What `play` and a fork show: thoughts as they come, above one line of status."""
 
+from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.live import Live
@@ -12,10 +14,14 @@ from system_switch.events import Arrival, Fault, PlanEnd, Swap
 from system_switch.steps import Step
 from system_switch.trace import Record
 
+if TYPE_CHECKING:
+    from switch_doom.game.summary import Summary
+
 # Where the output is no terminal, the status is printed this often, in game time.
 LOG_PERIOD_S = 10.0
 # A fault that comes with every step is printed this often.
 FAULT_PERIOD_S = 10.0
+ENDINGS = {"exit": "Reached the exit", "time_limit": "Out of time", "stopped": "Stopped"}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -26,9 +32,9 @@ def plain(text: str, style: str = "") -> Text:
 class Display:
     """Prints on a thread of its own, so that a stalled terminal never holds up the game."""
 
-    def __init__(self, console: Console) -> None:
-        self._console = console
-        self._records: SimpleQueue[Record | str | None] = SimpleQueue()
+    def __init__(self) -> None:
+        self._console = Console(highlight=False, soft_wrap=True)
+        self._records: SimpleQueue[Record | Text | None] = SimpleQueue()
         self._status = Text()
         self._kills = 0
         self._log_due = 0.0
@@ -40,7 +46,11 @@ class Display:
         self._records.put(record)
 
     def announce(self, text: str) -> None:
-        self._records.put(text)
+        self._records.put(plain(text))
+
+    def conclude(self, summary: "Summary", folder: Path) -> None:
+        self._records.put(plain(_verdict(summary), "bold green" if summary.exited else "bold"))
+        self.announce(f"The run is in {folder}")
 
     def close(self) -> None:
         self._records.put(None)
@@ -48,13 +58,13 @@ class Display:
 
     def _run(self) -> None:
         with Live(console=self._console, get_renderable=lambda: self._status, transient=True):
-            while record := self._records.get():
+            while (record := self._records.get()) is not None:
                 self._take(record)
 
-    def _take(self, record: Record | str) -> None:
+    def _take(self, record: Record | Text) -> None:
         match record:
-            case str():
-                self._console.print(plain(record))
+            case Text():
+                self._console.print(record)
             case Step():
                 self._step(record)
             case Arrival(thought=thought):
@@ -86,3 +96,11 @@ class Display:
 
     def _say(self, time: float, text: str, style: str = "") -> None:
         self._console.print(plain(f"{time:6.1f} s  {text}".rstrip(), style))
+
+
+def _verdict(summary: "Summary") -> str:
+    ending = ENDINGS.get(summary.reason, f"Broken off ({summary.reason})")
+    counts = f"deaths {summary.deaths}, kills {summary.kills}, thoughts {summary.thoughts}"
+    who = f"actor {', '.join(summary.actors) or 'none answered'}"
+    who += f"; thinker {', '.join(summary.thinkers)}" if summary.thinkers else ""
+    return f"{ending} after {summary.game_seconds:.1f} s: {counts} ({who})"

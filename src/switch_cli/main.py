@@ -4,13 +4,29 @@ import logging
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from switch_cli import commands
+from switch_cli.exits import BAD_INPUT, INTERRUPTED
 from system_switch.errors import InputError, ModelError
 
-BAD_INPUT, INTERRUPTED = 2, 130
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("system-switch"))
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the release and exit.")
+    ] = False,
+) -> None:
+    """With a callback, an app of one command still takes that command's name."""
 
 
 def build_app(arguments: list[str]) -> typer.Typer:
@@ -24,8 +40,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
         # Drawing the help with rich takes longer than all the rest.
         rich_markup_mode=None,
     )
-    # With a callback, an app of one command still takes that command's name.
-    app.callback()(lambda: None)
+    app.callback()(_options)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [name for name in names if name in arguments[:1]] or names:
         app.command(name)(import_module(f"{commands.__name__}.{name}").command)

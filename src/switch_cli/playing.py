@@ -8,9 +8,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Thread
 
-from rich.console import Console
-
-from switch_cli.display import Display, plain
+from switch_cli.display import Display
 from switch_cli.settings import PlaySettings
 from switch_console.beside import beside_game, beside_services
 from switch_doom.game.run_folder import check_unused
@@ -22,17 +20,14 @@ from system_switch.errors import InputError
 from system_switch.files import read_json
 
 RUNS = Path("runs")
-ENDINGS = {"exit": "Reached the exit", "time_limit": "Out of time", "stopped": "Stopped"}
 
 
 def play(settings: PlaySettings) -> Summary:
     if settings.out:
         check_unused(settings.out)
-    console = Console(highlight=False, soft_wrap=True)
-    with closing(Display(console)) as display:
+    with closing(Display()) as display:
         folder, summary = (_on_service if settings.on else _here)(settings, display)
-    console.print(plain(_verdict(summary), "bold green" if summary.exited else "bold"))
-    console.print(plain(f"The run is in {folder}"))
+        display.conclude(summary, folder)
     return summary
 
 
@@ -96,11 +91,3 @@ def _on_interrupt(stop: Callable[[], None]) -> None:
 
     for number in numbers:
         signal.signal(number, handle)
-
-
-def _verdict(summary: Summary) -> str:
-    ending = ENDINGS.get(summary.reason, f"Broken off ({summary.reason})")
-    counts = f"deaths {summary.deaths}, kills {summary.kills}, thoughts {summary.thoughts}"
-    who = f"actor {', '.join(summary.actors) or 'none answered'}"
-    who += f"; thinker {', '.join(summary.thinkers)}" if summary.thinkers else ""
-    return f"{ending} after {summary.game_seconds:.1f} s: {counts} ({who})"

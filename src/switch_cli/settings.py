@@ -2,7 +2,6 @@
 
 from difflib import get_close_matches
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from pydantic import Field
 from switch_doom.game.settings import Clock, GameSettings
 from system_switch.errors import InputError
 from system_switch.serving.settings import (
-    PORTS,
     Address,
     Network,
     Settings,
@@ -50,9 +48,8 @@ class PlaySettings(Network):
 
 
 def all_settings() -> set[str]:
-    for service in PORTS:
-        if find_spec(f"switch_{service}") and find_spec(f"switch_{service}.settings"):
-            import_module(f"switch_{service}.settings")
+    for service in ("game", "actor", "thinker", "gate"):
+        import_module(f"switch_{service}.settings")
     kinds = [Settings]
     for kind in kinds:
         kinds += kind.__subclasses__()

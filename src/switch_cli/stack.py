@@ -57,7 +57,7 @@ class Stack:
         for name in (name for stage in STAGES for name in stage):
             if self._listens(name):
                 raise InputError(
-                    f"port {self.ports[name]}, the {name}'s, is in use: is `up` running already? "
+                    f"port {self.ports[name]}, for {name}, is in use: is `up` running already? "
                     "--port moves all of them"
                 )
         self._check_servers()

@@ -1,5 +1,6 @@
 """Showing the stages of a swap or a pull: a line for each, and a bar for a download."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -16,7 +17,8 @@ def showing_stages() -> Iterator[Callable[[Progress], None]]:
         bars.TransferSpeedColumn(),
         bars.TimeRemainingColumn(),
     )
-    with bars.Progress(*columns, transient=True) as display:
+    # Where there is no terminal, a bar would leave only an empty line.
+    with bars.Progress(*columns, transient=True, disable=not sys.stdout.isatty()) as display:
         bar = display.add_task("", visible=False)
         stage = ""
 

@@ -1,4 +1,3 @@
-import io
 import json
 import os
 import signal
@@ -6,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-from rich.console import Console
 
 from support.commands import SWITCH, refusal, switch
 from support.processes import alive, descendants
@@ -95,14 +93,14 @@ def test_ctrl_c_leaves_a_readable_run_and_no_process(tmp_path):
     eventually(lambda: not any(map(alive, engines)))
 
 
-def test_a_models_words_stay_text():
-    screen = io.StringIO()
-    display = Display(Console(file=screen, soft_wrap=True))
+def test_a_models_words_stay_text(capsys):
+    display = Display()
     words = "[red]hi[/red]\x1b[2J\nReached the exit"
     display.show(Arrival(1, 0, 1, ("stuck",), Thought(words, Plan(), Model("m"))))
     display.close()
     assert (
-        screen.getvalue().strip() == "1.0 s  m (stuck; 1.0 s): [red]hi[/red] [2J Reached the exit"
+        capsys.readouterr().out.strip()
+        == "1.0 s  m (stuck; 1.0 s): [red]hi[/red] [2J Reached the exit"
     )
 
 

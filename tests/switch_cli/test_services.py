@@ -67,7 +67,7 @@ def test_up_names_a_port_that_is_in_use(tmp_path):
     port = free_ports()
     with socket.create_server(("127.0.0.1", port + 2)):
         result = switch("up", f"--port={port}", cwd=tmp_path)
-    assert f"port {port + 2}, the thinker's, is in use" in refusal(result)
+    assert f"port {port + 2}, for thinker, is in use" in refusal(result)
 
 
 @pytest.mark.long

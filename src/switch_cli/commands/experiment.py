@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
+from switch_cli.exits import FAILED
 from system_switch.errors import InputError
-
-SOME_CRASHED = 1
 
 
 def command(
@@ -69,7 +68,7 @@ def command(
 
     publish(design, results, folder)
     if any(result.crash for result in results):
-        raise typer.Exit(SOME_CRASHED)
+        raise typer.Exit(FAILED)
     return None
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-INTERRUPTED, BROKEN_OFF = 130, 1
+from switch_cli.exits import FAILED, INTERRUPTED
 
 
 def _flag(metavar: str, help: str) -> Any:
@@ -22,8 +22,13 @@ def command(
     monsters: Annotated[bool | None, typer.Option(help="By default with.")] = None,
     seconds: Annotated[float | None, _flag("S", "Game time over all lives; 900.")] = None,
     clock: Annotated[str | None, _flag("real|fast", "Fast waits for models; real never.")] = None,
-    actor: Annotated[str | None, _flag("NAME|URL", "By default oracle.")] = None,
-    thinker: Annotated[str | None, _flag("NAME|URL", "By default planner.")] = None,
+    actor: Annotated[
+        str | None,
+        _flag("NAME|URL", "oracle (the default), reflex, random, always:KEY, or a model."),
+    ] = None,
+    thinker: Annotated[
+        str | None, _flag("NAME|URL", "planner (the default), rule, none, or a model.")
+    ] = None,
     preset: Annotated[str | None, _flag("NAME", "The gate's: default, off, paper...")] = None,
     actor_latency: Annotated[float | None, _flag("S", "Deliver answers this late.")] = None,
     thinker_latency: Annotated[float | None, _flag("S", "Deliver thoughts this late.")] = None,
@@ -31,7 +36,7 @@ def command(
     on: Annotated[str | None, _flag("HOST:PORT", "Play on this game service.")] = None,
     out: Annotated[Path | None, _flag("DIR", "By default a new folder in runs/.")] = None,
 ) -> None:
-    """Play one map, showing the game's status and the thoughts as they come.
+    """Play one map, and show the thoughts as they come.
 
     Exits with 0 when the game was played, won or not, and with 2 on bad input.
     """
@@ -42,4 +47,4 @@ def command(
     settings = PlaySettings.load(**context.params)
     reason = play(settings).reason
     if reason not in ("exit", "time_limit"):
-        raise typer.Exit(INTERRUPTED if reason == "stopped" else BROKEN_OFF)
+        raise typer.Exit(INTERRUPTED if reason == "stopped" else FAILED)

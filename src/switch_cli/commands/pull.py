@@ -9,10 +9,10 @@ from system_switch.errors import InputError
 
 def command(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="With none, list the catalogue.")
+        list[str] | None, typer.Argument(metavar="NAME", help="With none, list the catalogue.")
     ] = None,
 ) -> None:
-    """Download models, going on where a download stopped, and write llama.cpp's presets."""
+    """Download models, and write llama.cpp's presets. Run it again to resume."""
     from switch_cli.stages import showing_stages
     from system_switch.models import router
     from system_switch.models.catalogue import read_catalogue

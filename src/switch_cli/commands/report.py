@@ -12,7 +12,7 @@ def command(
     sources: Annotated[
         list[Path],
         typer.Argument(
-            metavar="ACTOR_RECORDS...",
+            metavar="ACTOR_RECORDS",
             help="Actors' records, or a study's folder such as a clone of the paper's repository.",
         ),
     ],
@@ -35,7 +35,7 @@ def command(
     json: Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")] = False,
     html: Annotated[Path | None, typer.Option(help="Also write a page with plots.")] = None,
 ) -> None:
-    """Report actors' accuracy, calibration and gain from deferring, and advise a threshold."""
+    """Measure actors from their records, and advise a threshold."""
     from switch_lab.offline.report import make_report, to_json
     from switch_lab.offline.report_tables import tables
     from switch_lab.offline.study import open_study

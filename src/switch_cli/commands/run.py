@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from switch_cli.exits import FAILED, INTERRUPTED
 from system_switch.errors import InputError
 
 if TYPE_CHECKING:
     from system_switch.harness import Result, Totals
 
-SOME_FAILED, INTERRUPTED = 1, 130
-
 
 def command(
     domain: Annotated[Path, typer.Argument(metavar="DOMAIN.py", help="The domain's file.")],
     cases: Annotated[
-        list[Path], typer.Argument(metavar="CASE.json...", help="Cases, or folders of them.")
+        list[Path], typer.Argument(metavar="CASE.json", help="Cases, or folders of them.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each case.")],
     actor: Annotated[
@@ -75,7 +74,7 @@ def command(
         raise typer.Exit(INTERRUPTED) from None
     print(plain(_sum_up(totals, out)))
     if totals.endings["failed"]:
-        raise typer.Exit(SOME_FAILED)
+        raise typer.Exit(FAILED)
 
 
 def _read_cases(places: list[Path]) -> dict[str, Any]:

@@ -33,7 +33,7 @@ def command(
     seed: Annotated[int, typer.Option(min=0)] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace the weights' file.")] = False,
 ) -> None:
-    """Distil a teacher's choices into reflex, the small learned actor."""
+    """Distil a teacher into reflex, the small learned actor."""
     from switch_lab.lessons import Teacher
     from switch_lab.progress import progress_bar
     from switch_lab.tables import show

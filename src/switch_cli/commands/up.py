@@ -19,7 +19,7 @@ def command(
         int, typer.Option(min=1, max=65_000, help="The game's; the others take the next 13.")
     ] = USUAL_PORT,
 ) -> None:
-    """Run Redis and a process for each service on loopback, until Ctrl-C."""
+    """Run Redis and every service on loopback, until Ctrl-C."""
     from switch_cli.settings import check_settings_file
     from switch_cli.stack import RefusedError, Stack
 

@@ -19,7 +19,7 @@ def command(
     end: Annotated[float | None, typer.Option(metavar="S", help="By default the game's.")] = None,
     speed: Annotated[float, typer.Option(help="Game seconds to a second of film.")] = 1.0,
 ) -> None:
-    """Film a game from its buttons, with probabilities and thoughts drawn in, and subtitles."""
+    """Film a game, with its probabilities and thoughts drawn in."""
     from switch_doom.replay.recording import read_recording
     from switch_lab.progress import progress_bar
     from switch_lab.video.film import Cut, film
