@@ -22,16 +22,16 @@ from tempfile import TemporaryDirectory
 
 import grpc
 import numpy as np
+from listening import Listening
 from prometheus_client import CollectorRegistry
 
 from switch_cli.stack import Stack
 from switch_doom.game.local import local_game
 from switch_doom.game.settings import Clock, GameSettings
-from switch_doom.oracle import Oracle
 from switch_doom.roster import open_thinker
 from switch_doom.v1 import game_pb2, game_pb2_grpc
 from system_switch import wire
-from system_switch.actor import Reply, Request
+from system_switch.actor import Request
 from system_switch.actors.remote import RemoteActor
 from system_switch.errors import ModelError
 from system_switch.events import Ack
@@ -51,16 +51,6 @@ PERIOD_S = 0.5
 TIMEOUT_S = 2.0
 # A frame of a usual size; the `rule` thinker does not look at it.
 SCENE = Scene(0, 0.0, "", (Option("explore", "Explore"),), frame_jpeg=bytes(40_000))
-
-
-class Listening(Oracle):
-    def __init__(self) -> None:
-        super().__init__()
-        self.requests: list[Request] = []
-
-    def answer(self, request: Request, timeout_s: float) -> Reply:
-        self.requests.append(request)
-        return super().answer(request, timeout_s)
 
 
 def record_a_game() -> list[tuple[Request, Step]]:

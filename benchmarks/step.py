@@ -22,15 +22,15 @@ from typing import Any
 
 import httpx
 import numpy as np
+from listening import Listening
 
 from switch_cli.fetching import fetch_run
 from switch_cli.stack import Stack
 from switch_doom.game.local import play_locally
 from switch_doom.game.settings import Clock, GameSettings
-from switch_doom.oracle import Oracle
 from switch_doom.remote import RemoteGames
 from switch_doom.roster import open_thinker
-from system_switch.actor import Reply, Request
+from system_switch.actor import Request
 from system_switch.actors.remote import RemoteActor
 from system_switch.actors.system_one import SYSTEM_ONE
 from system_switch.actors.system_one_form import write_question
@@ -108,16 +108,9 @@ def launch(stack: ExitStack, serve: Callable[..., None], *arguments: str) -> str
 
 
 def real_requests(folder: Path) -> list[Request]:
-    requests = []
-
-    class Listening(Oracle):
-        def answer(self, request: Request, timeout_s: float) -> Reply:
-            requests.append(request)
-            return super().answer(request, timeout_s)
-
-    settings = GameSettings(map="MAP02", seconds=60, clock=Clock.FAST)
-    play_locally(settings, Listening(), open_thinker("planner"), folder)
-    return requests
+    actor, settings = Listening(), GameSettings(map="MAP02", seconds=60, clock=Clock.FAST)
+    play_locally(settings, actor, open_thinker("planner"), folder)
+    return actor.requests
 
 
 def take_turns(
