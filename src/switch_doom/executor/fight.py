@@ -8,16 +8,17 @@ from switch_doom.executor.aim import (
     reloading,
     should_fire,
 )
-from switch_doom.executor.footwork import Footwork, evade
+from switch_doom.executor.footwork import Footwork, flee
 from switch_doom.executor.intent import BlockedError, Course, Intent, UnavailableError
 from switch_doom.executor.refuge import escape
 from switch_doom.executor.stance import stance
-from switch_doom.perception.threats import worst_threat
+from switch_doom.perception.threats import as_monster, worst_threat
 from switch_doom.perception.world import World
 from switch_doom.things import BARREL, WEAPONS
 from switch_doom.units import TICS_PER_SECOND
 
-LOST_TICS = 12
+# A monster that has left the screen is waited for this long. To run on may be to run into it.
+LOST_TICS, LOST_HEAVY_TICS, HEAVY_DANGER = 12, 40, 8
 # With nothing to dodge, where to stand is worked out no more often than this.
 STANCE_TICS = 3
 PATIENCE_TICS = 60
@@ -32,6 +33,7 @@ def shoot(world: World, target_id: int) -> Course:
         raise UnavailableError("the target is gone")
     started = stance_tic = world.tic
     dealt, fired_tic, velocity = world.look.damage_dealt, -99, None
+    patience = LOST_TICS if as_monster(target).danger < HEAVY_DANGER else LOST_HEAVY_TICS
     while target_id in world.things.targets:
         if world.look.damage_dealt > dealt:
             target.wounds += world.look.damage_dealt - dealt
@@ -41,8 +43,8 @@ def shoot(world: World, target_id: int) -> Course:
         # A player who hides from flames expects neither to see nor to hurt anything.
         started = world.tic if world.burning else started
         target.fruitless_tics += not world.burning
-        if world.tic - max(target.seen_tic, started) > LOST_TICS and not reloading(world, weapon):
-            del world.things.targets[target_id]
+        if world.tic - max(target.seen_tic, started) > patience and not reloading(world, weapon):
+            target.lost_tic = world.tic
             return
         if target.fruitless_tics > FRUITLESS_TICS:
             target.fruitless_tics, target.times_given_up = 0, target.times_given_up + 1
@@ -76,7 +78,7 @@ def retreat(world: World) -> Course:
         nearest = min(monsters, key=lambda thing: world.body.distance(thing.x, thing.y))
         facing = world.body.bearing(nearest.x, nearest.y)
         if world.just_looked or velocity is None:
-            velocity = evade(world, escape(world, monsters), facing)
+            velocity = flee(world, escape(world, monsters), facing)
         yield Intent(velocity, facing, blink_tics=FIGHT_BLINK_TICS, watchful=True)
 
 

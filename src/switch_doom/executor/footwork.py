@@ -163,8 +163,24 @@ class Footwork:
 
 def evade(world: World, velocity: Point, facing: float) -> Point:
     """`velocity`, unless keeping to it would meet a missile."""
-    if not heading_for_hit(world, complex(*velocity)):
-        return velocity
+    hit = heading_for_hit(world, complex(*velocity))
+    return _safest_like(world, velocity, facing) if hit else velocity
+
+
+def flee(world: World, velocity: Point, facing: float) -> Point:
+    """As `evade`, but also braking for a drop that the run would carry the player over."""
+    body, level, components = world.body, world.level, world.routes.components
+    coast = complex(body.vx, body.vy) * _COASTED[2:12:3] + complex(*velocity) * TICS[2:12:3] / 3
+    ahead = complex(*body.at) + coast
+    on = level.patches.of_cell[level.grid.cells(ahead.real, ahead.imag)]
+    on = on[on >= 0]
+    lower = world.live_patches.low[on] < body.z - STEP_HEIGHT
+    if not (lower | (components[on] != components[world.patch])).any():
+        return evade(world, velocity, facing)
+    return _safest_like(world, velocity, facing)
+
+
+def _safest_like(world: World, velocity: Point, facing: float) -> Point:
     footwork = Footwork(world, facing)
     footwork.prefer(velocity, 6)
     return footwork.best()

@@ -9,6 +9,7 @@ from switch_doom.executor.intent import towards
 from switch_doom.executor.trail import lay_trail
 from switch_doom.level.level import COST_PER_DAMAGE
 from switch_doom.level.network import Reach
+from switch_doom.perception import berths
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster
 from switch_doom.perception.world import World
@@ -38,6 +39,9 @@ def escape(world: World, monsters: list[Thing]) -> Point:
     tolls[near] = 1 + 25 * ((1 - gaps / 70).clip(0) ** 2).sum(axis=1)
     # Claws hurt more than a floor does, for which a link's own cost is high.
     tolls[near] += FLOOR_TOLL * world.floor_damage[near]
+    others = berths.to_avoid(list(world.things.targets.values()), world.tic)
+    if others := [thing for thing in others if thing not in monsters]:
+        tolls[near] += berths.tolls(others, at)
     tolls /= 1 + COST_PER_DAMAGE * level.patches.damage
     links = level.network.links
     costs = np.where(routes.open & (links.jump < 0), links.cost * tolls[links.end], np.inf)

@@ -1,7 +1,7 @@
 """Where to stand and run while shooting at something."""
 
 from switch_doom.executor.aim import reloading
-from switch_doom.executor.footwork import Footwork, evade
+from switch_doom.executor.footwork import Footwork, flee
 from switch_doom.executor.refuge import cover, escape
 from switch_doom.perception.splash import SAFE_FROM_BLAST
 from switch_doom.perception.things import Thing
@@ -22,10 +22,10 @@ def stance(world: World, target: Thing, weapon: Weapon) -> Point:
     ]
     chased = any(world.body.distance(t.x, t.y) < CHASED_RANGE + t.radius for t in chasers)
     if chased and not world.burning:
-        return evade(world, escape(world, chasers), facing)
+        return flee(world, escape(world, chasers), facing)
     to_cover = cover(world, target, reloading(world, weapon))
     if to_cover and world.burning:
-        return evade(world, to_cover, facing)
+        return flee(world, to_cover, facing)
     footwork = Footwork(world, facing)
     nearest, furthest = _range_for(target, weapon)
     distances = footwork.distances(target)

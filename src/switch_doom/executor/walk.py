@@ -119,6 +119,7 @@ def _follow(
         nearest = min(window, key=lambda i: body.distance(*trail.points[i]), default=index)
         waits = (
             not body.on_ground
+            or world.tic <= world.frozen_tic
             or bool(shut is not None and world.outlook.motions)
             or blast_ahead(world, trail, index)
         )

@@ -127,6 +127,10 @@ def _cross(world: World, mechanism: Mechanism, rows: Ints) -> Generator[Intent, 
 
     if mechanism.transient and outlook.heading_out(mechanism):
         return True
+    row = rows[world.reach().distance[spots.patch[rows]].argmin()]
+    if spots.next_patch[row] in world.reach().path(spots.patch.item(row)):
+        # From behind the line, a run that turned on the spot would never get to its front.
+        yield from walk(world, spots.cell[rows], crossed, 2)
     beyond = dict(zip(spots.cell[rows].tolist(), spots.next_cell[rows].tolist(), strict=True))
     yield from walk(world, spots.cell[rows], crossed, 9, beyond)
     # The line may lie just short of the last cell's centre.

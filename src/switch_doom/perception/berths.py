@@ -6,7 +6,7 @@ from switch_doom.perception.things import Thing
 from switch_doom.things import MONSTERS, Attack
 from switch_doom.units import TICS_PER_SECOND, Floats, Places
 
-FRESH_TICS = 3 * TICS_PER_SECOND
+FRESH_TICS = 5 * TICS_PER_SECOND
 # In lengths of the way, at a monster's very side, for each point of its danger.
 TOLL_PER_DANGER = 0.8
 

@@ -25,6 +25,8 @@ class Thing:
     seen_tic: int = 0
     # When the player last faced its place and did not see it.
     missed_tic: int = -1
+    # When the player last gave up waiting for it to show itself.
+    lost_tic: int = -1
     # Until these tics it bars the way, or has proved to be beyond the player's shots or reach.
     in_the_way_until: int = -1
     out_of_reach_until: int = -1

@@ -10,8 +10,7 @@ from switch_doom.units import TICS_PER_SECOND
 BARREL_AS_MONSTER = Monster(20, 10, Attack.MELEE, 0.1)
 # A monster that has left the screen is still fought if it was seen this lately.
 FRESH_TICS = 2 * TICS_PER_SECOND
-# A fight with more health or more seconds than this is better run from.
-MOST_HEALTH = 1000
+# A fight that would take longer than this is better run from.
 LONGEST_FIGHTS_S = {Attack.MELEE: 4.5, Attack.MISSILE: 9, Attack.HITSCAN: 15}
 # Kept for the monsters whose shots cannot be dodged.
 RESERVE_DAMAGE = 150
@@ -58,6 +57,8 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     monster, in_hand = as_monster(thing), damage_in_hand(world.inventory)
     if thing.name == "Archvile" and world.burning:
         return True
+    if thing.lost_tic > thing.seen_tic:
+        return False
     if world.tic < thing.in_the_way_until:
         return in_hand > 0 or (thing.name != BARREL and distance < 100)
     if thing.name == BARREL or world.tic - thing.seen_tic > FRESH_TICS:
@@ -84,7 +85,6 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     seconds = health / max(best_firepower(world.inventory, monster, min(distance, 250)), 1)
     return (
         in_hand > max(health, 0) + (0 if hitscan else RESERVE_DAMAGE)
-        and health <= MOST_HEALTH
         and seconds < LONGEST_FIGHTS_S[monster.attack]
     )
 

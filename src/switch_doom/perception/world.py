@@ -30,6 +30,7 @@ from switch_doom.units import PLAYER_RADIUS, TICS_PER_SECOND, Flags, Floats, Pla
 TOUCH_RANGE = PLAYER_RADIUS + ITEM_RADIUS
 # Further than the player can stray from its reckoned position without a teleporter.
 TELEPORT_LEAP = 110
+TELEPORT_FROZEN_TICS = 18
 CRUSHER_DAMAGE = 15
 WARY_RANGE = 2000
 HOME_STRETCH = 6000
@@ -75,6 +76,8 @@ class World:
         self.answered_tic = 0
         # When the player last fired, at the earliest, and last drew a weapon.
         self.fired_tic = self.drew_tic = -1000
+        # Until when buttons do nothing.
+        self.frozen_tic = FROZEN_TICS
         # When the last plan ended.
         self.planless_tic = 0
         # When each walk-over line was last crossed.
@@ -156,7 +159,7 @@ class World:
 
     def press(self, buttons: Buttons) -> None:
         self.tic += 1
-        if self.tic > FROZEN_TICS:
+        if self.tic > self.frozen_tic:
             self.body.reckon(buttons)
         self._track.append(self.body.at)
 
@@ -164,7 +167,9 @@ class World:
         before, reckoned = self.look, self.body
         self.look, self.body, self.looked_tic = look, Body.seen(look), self.tic
         leapt = reckoned.distance(look.x, look.y) > TELEPORT_LEAP + 4 * len(self._track)
-        self.teleports += leapt
+        if leapt:
+            self.teleports += 1
+            self.frozen_tic = self.tic + TELEPORT_FROZEN_TICS - len(self._track)
         track = self.last_track = self._corrected_track(reckoned, leapt)
         touched = self._touched(track)
         self._take(touched, look, self.tic + 1 - len(track))
