@@ -101,7 +101,7 @@ def worth(item: Item, inventory: Inventory, monsters_met: bool) -> float:
             return WEAPON_WORTH[item.weapon]
     assert item.ammo is not None
     usable = any(WEAPONS[key].ammo is item.ammo for key in inventory.weapons)
-    scarcity = min(3, AMPLE_DAMAGE / (damage_in_hand(inventory) + 500))
+    scarcity = min(5, AMPLE_DAMAGE / (damage_in_hand(inventory) + 300))
     return float((room * DAMAGE_PER_ROUND[item.ammo]) ** 0.75 * scarcity * (4 if usable else 1))
 
 

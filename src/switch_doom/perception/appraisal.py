@@ -33,7 +33,7 @@ from switch_doom.units import TICS_PER_SECOND, UNITS_PER_METRE
 SUPPLY_RANGE = 40 * UNITS_PER_METRE
 DEVICE_RANGE = 24 * UNITS_PER_METRE
 # The actor takes what it needs on its way; longer errands are a thinker's to plan.
-ERRAND_SHARE = 0.5
+ERRAND_SHARE, CAREFUL_ERRAND_SHARE = 0.4, 0.7
 ERRAND_RANGE = 24 * UNITS_PER_METRE
 # A thinker that takes longer than this is not waited for.
 PAUSE_TICS = 45
@@ -76,7 +76,8 @@ def _calm(world: World, enemies: list[tuple[Thing, bool]]) -> bool:
 
 def _supplies(world: World, within: float) -> tuple[Supply, ...]:
     supplies, body = [], world.body
-    share = ERRAND_SHARE / 2 if world.nearly_out() else ERRAND_SHARE
+    share = CAREFUL_ERRAND_SHARE if world.things.heavy_met else ERRAND_SHARE
+    share /= 2 if world.nearly_out() else 1
     barred = world.burning or any(
         world.tic < t.in_the_way_until for t in world.things.targets.values()
     )

@@ -9,6 +9,8 @@ from switch_doom.units import TICS_PER_SECOND, Point
 
 FORGET_MONSTER_TICS = 6 * TICS_PER_SECOND
 BURST_TICS = 36
+# A level with such a monster in it calls for care.
+HEAVY_HEALTH = 300
 IN_THE_WAY_TICS = 3 * TICS_PER_SECOND
 BARREL_TRY_TICS, BARREL_RETRY_TICS = 15 * TICS_PER_SECOND, 90 * TICS_PER_SECOND
 
@@ -65,7 +67,7 @@ class Things:
         self._ids = count(1)
         # The map's own items, which every life starts with.
         self._placed: dict[tuple[str, float, float], Thing] = {}
-        self.monsters_met = False
+        self.monsters_met = self.heavy_met = False
         self.begin_life()
 
     def begin_life(self) -> None:
@@ -91,6 +93,7 @@ class Things:
                 self._keep(self.targets, label, tic)
                 if label.name != BARREL:
                     self.monsters_met, self.monster_tic = True, tic
+                    self.heavy_met |= MONSTERS[label.name].health >= HEAVY_HEALTH
             elif label.name == FLAMES:
                 if label.id not in self._flames:
                     self._flames.add(label.id)

@@ -77,7 +77,8 @@ def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     ranges = RUNNING_RANGES if in_a_hurry(world) else THREAT_RANGES
     aloof = monster.attack is Attack.MELEE and abs(thing.z - world.body.z) > 64 < distance - 100
     feeble = monster.attack is not Attack.MELEE and monster.danger < FEEBLE_DANGER
-    share = FEEBLE_SHARE_IF_FIT if world.inventory.health >= FIT_HEALTH else FEEBLE_SHARE
+    fit = world.inventory.health >= FIT_HEALTH and not world.things.heavy_met
+    share = FEEBLE_SHARE_IF_FIT if fit else FEEBLE_SHARE
     if aloof or distance > ranges[monster.attack] * (share if feeble else 1) + thing.radius:
         return False
     # What can be outrun is left alone when ammunition is short, or the fight would be long.
