@@ -10,9 +10,10 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 from unittest.mock import patch
 
 import msgspec
@@ -32,7 +33,16 @@ from switch_doom.units import TICS_PER_SECOND
 
 SMALL, LARGEST = "MAP01", "MAP12"
 SECONDS = 120
+FIGHT_MAPS, FIGHT_SECONDS = [f"MAP{number:02}" for number in range(1, 25)], 20
 _runs = count()
+
+
+class Moment(NamedTuple):
+    # The tics of the last look, and of the last one that showed a monster.
+    looked: int
+    monster: int
+    pressed: bool
+    aiming: bool
 
 
 def play(folder: Path, settings: GameSettings) -> tuple[Summary, Path]:
@@ -47,8 +57,9 @@ def equip_bare(doom: vizdoom.DoomGame) -> None:
     doom.set_sectors_info_enabled(True)
 
 
-def bare_speed(settings: GameSettings, run: Path) -> float:
-    """The run's first life again, with the state read on every tic. Start-up is not counted."""
+def bare_speeds(settings: GameSettings, run: Path) -> tuple[float, float]:
+    """The run's first life, with the state read on every tic: with its start-up, and without."""
+    launched = time.perf_counter()
     setup = Setup(find_wad(settings.wad), None, settings.map, settings.skill, settings.monsters)
     with closing(Process(setup, settings.seed, equip_bare)) as engine:
         engine.await_start()
@@ -59,30 +70,34 @@ def bare_speed(settings: GameSettings, run: Path) -> float:
             engine.doom.get_state()
             engine.advance(msgspec.json.decode(line), look=True)
             tics += 1
-        return tics / TICS_PER_SECOND / (time.perf_counter() - started)
+        ended, seconds = time.perf_counter(), tics / TICS_PER_SECOND
+        return seconds / (ended - launched), seconds / (ended - started)
 
 
 def reactions(folder: Path, settings: GameSettings) -> Iterator[float]:
-    """Milliseconds from the look that shows a monster to be fought to the first tic aimed at one.
+    """Milliseconds from an enemy coming on screen, after a second with none, to aiming at one.
 
-    It came on screen at some tic since the look before, so half of that gap is added.
+    Only an enemy that is pressing counts, since the others may rightly be left alone. It came at
+    some tic since the look before, so half of that gap is added.
     """
-    log: list[tuple[bool, bool, int]] = []
+    log: list[Moment] = []
     play_tic = Life.play_tic
 
     def watched(life: Life) -> tuple[Buttons, Fate | None]:
         world, executor = life.world, life.control.executor
         aiming = executor.command.startswith("shoot") and executor.intent.aim
-        log.append((worst_threat(world) is not None, aiming, world.looked_tic))
+        pressed = worst_threat(world) is not None
+        log.append(Moment(world.looked_tic, world.things.monster_tic, pressed, aiming))
         return play_tic(life)
 
     with patch.object(Life, "play_tic", watched):
         play(folder, settings)
-    for tic in range(1, len(log)):
-        (threat, _, looked), (before, aimed, looked_before) = log[tic], log[tic - 1]
-        if threat and not before and not aimed and looked > looked_before:
-            waits = [wait for wait, (_, aiming, _) in enumerate(log[tic : tic + 35]) if aiming]
-            yield from ((wait + (looked - looked_before - 1) / 2) * 1000 / 35 for wait in waits[:1])
+    for tic, (before, now) in enumerate(pairwise(log), 1):
+        if now.pressed and not before.aiming and now.monster - before.monster > TICS_PER_SECOND:
+            later = log[tic : tic + TICS_PER_SECOND]
+            waits = [wait for wait, moment in enumerate(later) if moment.aiming]
+            unnoticed = (now.looked - before.looked - 1) / 2
+            yield from ((wait + unnoticed) * 1000 / TICS_PER_SECOND for wait in waits[:1])
 
 
 def seconds_until(command: list[str], marker: Path | None = None) -> float:
@@ -101,14 +116,20 @@ def main(seed: int = 7) -> None:
         for name in (SMALL, LARGEST):
             settings = GameSettings(map=name, seed=seed, seconds=SECONDS, clock=Clock.FAST)
             game, run = play(folder, settings)
-            ours, bare = game.game_seconds / game.wall_seconds, bare_speed(settings, run)
+            ours = game.game_seconds / game.wall_seconds
+            whole, running = bare_speeds(settings, run)
             print(
-                f"fast clock, {name}: {ours:.1f} times real time; "
-                f"bare engine {bare:.1f}; ratio {ours / bare:.2f}"
+                f"fast clock, {name}: {ours:.1f} times real time, with analysis and start-up; "
+                f"bare engine {whole:.1f} (ratio {ours / whole:.2f}), "
+                f"or {running:.1f} once started (ratio {ours / running:.2f})"
             )
-        settings = GameSettings(map="MAP03", seed=seed, seconds=SECONDS, clock=Clock.FAST)
+        games = [
+            GameSettings(map=name, seed=seed, seconds=FIGHT_SECONDS, clock=Clock.FAST)
+            for name in FIGHT_MAPS
+        ]
         times = [
-            list(reactions(folder, replace(settings, preset=name))) for name in ("default", "paper")
+            [ms for game in games for ms in reactions(folder, replace(game, preset=name))]
+            for name in ("default", "paper")
         ]
         ours, paper = map(statistics.mean, times)
         print(

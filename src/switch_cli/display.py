@@ -72,7 +72,7 @@ class Display:
                 self._say(record.time, f"{thought.model.name} ({why}): {thought.text}", "cyan")
                 if thought.plan.commands:
                     self._say(record.time, f"plan: {', '.join(thought.plan.commands)}", "dim")
-            case PlanEnd():
+            case PlanEnd() if record.reason != "ended":
                 self._say(record.time, f"plan ended: {record.reason} {record.detail}", "dim")
             case Swap():
                 self._say(record.time, f"the {record.role} is now {record.model.name}", "magenta")

@@ -43,15 +43,13 @@ def command(
     from system_switch.harness.domain import Domain
 
     named, module = _read_cases(cases), load_domain(domain)
-    progress = progress_bar()
+    progress = progress_bar(only_live=True)
     task = progress.add_task("cases", total=len(named))
 
     def tell(result: "Result") -> None:
         print(plain(_describe(result)), flush=True)
         progress.advance(task)
 
-    # A bar that nobody sees would only stand between an error message and its reader.
-    progress.disable = not progress.console.is_terminal
     try:
         with progress:
             totals = run_cases(

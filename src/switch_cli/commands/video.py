@@ -24,8 +24,11 @@ def command(
     from switch_lab.progress import progress_bar
     from switch_lab.video.film import Cut, film
 
-    recording, out, bar = read_recording(run), out or run / "video.mp4", progress_bar()
-    bar.disable = not bar.console.is_terminal
+    recording, out, bar = (
+        read_recording(run),
+        out or run / "video.mp4",
+        progress_bar(only_live=True),
+    )
     with bar:
         subtitles = film(
             *(recording, out, Cut(size, fps, start, end, speed)),

@@ -10,11 +10,11 @@ from switch_doom.engine.buttons import FROZEN_TICS, Buttons
 from switch_doom.engine.engine import Look, Survey
 from switch_doom.facts import Inventory
 from switch_doom.level.heights import Heights
-from switch_doom.level.level import PICKUP_ABOVE, PICKUP_BELOW, Level
+from switch_doom.level.level import Level
 from switch_doom.level.mechanisms import Mechanism
 from switch_doom.level.network import Reach
 from switch_doom.level.raster import CELL
-from switch_doom.level.specials import Effect, Trigger
+from switch_doom.level.specials import Effect
 from switch_doom.perception.berths import to_avoid, tolls
 from switch_doom.perception.body import Body
 from switch_doom.perception.kit import read_inventory
@@ -23,11 +23,11 @@ from switch_doom.perception.outlook import Outlook
 from switch_doom.perception.routes import Routes
 from switch_doom.perception.sight import HALF_VIEW_DEGREES, Sight
 from switch_doom.perception.things import Thing, Things
+from switch_doom.perception.touch import Tripwires, touched_items
 from switch_doom.tactics import can_take
-from switch_doom.things import ITEM_RADIUS, ITEMS
+from switch_doom.things import ITEMS
 from switch_doom.units import PLAYER_RADIUS, TICS_PER_SECOND, Flags, Floats, Places, Point
 
-TOUCH_RANGE = PLAYER_RADIUS + ITEM_RADIUS
 # Further than the player can stray from its reckoned position without a teleporter.
 TELEPORT_LEAP = 110
 TELEPORT_FROZEN_TICS = 18
@@ -88,16 +88,7 @@ class World:
         self.last_track: list[Point] = []
         self._track: list[Point] = []
         self._swept: set[tuple[float, ...]] = set()
-        self._walk_lines = [
-            (m, line)
-            for m in level.mechanisms
-            if m.special.trigger is Trigger.WALK
-            for line in m.lines
-        ]
-        lines = [line for _, line in self._walk_lines]
-        self._walk_starts, self._walk_ends = level.data.starts[lines], level.data.ends[lines]
-        self._walk_middles = (self._walk_starts + self._walk_ends) / 2 @ (1, 1j)
-        self._walk_reaches = np.hypot(*(self._walk_ends - self._walk_starts).T) / 2
+        self._tripwires = Tripwires(level)
         self.see(look)
 
     @property
@@ -171,7 +162,7 @@ class World:
             self.teleports += 1
             self.frozen_tic = self.tic + TELEPORT_FROZEN_TICS - len(self._track)
         track = self.last_track = self._corrected_track(reckoned, leapt)
-        touched = self._touched(track)
+        touched = touched_items(self.level, self.outlook.live, self.things, track, self.body.z)
         self._take(touched, look, self.tic + 1 - len(track))
         self.things.see(look.labels, self.tic)
         self.missiles.see(look.labels, self.tic, complex(look.x, look.y))
@@ -223,21 +214,6 @@ class World:
         tics = len(track)
         return [(x + dx * i / tics, y + dy * i / tics) for i, (x, y) in enumerate(track, 1)]
 
-    def _touched(self, track: list[Point]) -> list[Thing]:
-        (last_x, last_y), near = track[-1], TOUCH_RANGE + 24 * len(track)
-        return [
-            item
-            for item in self.things.items.values()
-            if abs(item.x - last_x) < near
-            and abs(item.y - last_y) < near
-            and -PICKUP_BELOW <= self._floor_under(item) - self.body.z <= PICKUP_ABOVE
-            and any(max(abs(item.x - x), abs(item.y - y)) < TOUCH_RANGE for x, y in track)
-        ]
-
-    def _floor_under(self, item: Thing) -> float:
-        sector = self.level.sector_at(item.x, item.y)
-        return float(self.outlook.live.low[sector]) if self.level.movers[sector] else item.z
-
     def _take(self, touched: list[Thing], look: Look, since_tic: int) -> None:
         """An item that was touched but not taken is known again as soon as it is seen."""
         before = self.inventory
@@ -262,15 +238,12 @@ class World:
             self.things.items = {i.id: i for i in items if ITEMS[i.name].key not in held}
 
     def _note_crossings(self, start: Point, end: Point, leapt: bool) -> None:
-        near = abs(self._walk_middles - complex(*end)) < self._walk_reaches + math.dist(start, end)
-        for index in np.flatnonzero(near).tolist():
-            mechanism, a, b = self._walk_lines[index][0], self._walk_starts, self._walk_ends
-            if _cross(start, end, tuple(a[index]), tuple(b[index])):
-                if mechanism.special.effect is not Effect.TELEPORT:
-                    self.crossed_tics[mechanism.index] = self.tic
-                    self.expect(mechanism)
-                elif leapt:
-                    self.outlook.worked(mechanism)
+        for mechanism in self._tripwires.crossed(start, end):
+            if mechanism.special.effect is not Effect.TELEPORT:
+                self.crossed_tics[mechanism.index] = self.tic
+                self.expect(mechanism)
+            elif leapt:
+                self.outlook.worked(mechanism)
 
     def _locate(self) -> None:
         """Find the nearest free cell whose floor the player may be standing on."""
@@ -292,10 +265,3 @@ class World:
 
     def on_harmful_floor(self) -> bool:
         return bool(self.floor_damage[self.patch])
-
-
-def _cross(a: Point, b: Point, c: Point, d: Point) -> bool:
-    def left(p: Point, q: Point, r: Point) -> bool:
-        return (q[0] - p[0]) * (r[1] - p[1]) > (q[1] - p[1]) * (r[0] - p[0])
-
-    return left(a, b, c) != left(a, b, d) and left(c, d, a) != left(c, d, b)

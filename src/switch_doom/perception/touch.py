@@ -1,0 +1,57 @@
+"""What the player ran into between two looks: items, and lines that do something."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from switch_doom.level.heights import Heights
+from switch_doom.level.level import PICKUP_ABOVE, PICKUP_BELOW, Level
+from switch_doom.level.mechanisms import Mechanism
+from switch_doom.level.specials import Trigger
+from switch_doom.perception.things import Thing, Things
+from switch_doom.things import ITEM_RADIUS
+from switch_doom.units import PLAYER_RADIUS, Point
+
+TOUCH_RANGE = PLAYER_RADIUS + ITEM_RADIUS
+
+
+def touched_items(
+    level: Level, sectors: Heights, things: Things, track: list[Point], z: float
+) -> list[Thing]:
+    def floor_under(item: Thing) -> float:
+        sector = level.sector_at(item.x, item.y)
+        return float(sectors.low[sector]) if level.movers[sector] else item.z
+
+    (last_x, last_y), near = track[-1], TOUCH_RANGE + 24 * len(track)
+    return [
+        item
+        for item in things.items.values()
+        if abs(item.x - last_x) < near
+        and abs(item.y - last_y) < near
+        and -PICKUP_BELOW <= floor_under(item) - z <= PICKUP_ABOVE
+        and any(max(abs(item.x - x), abs(item.y - y)) < TOUCH_RANGE for x, y in track)
+    ]
+
+
+class Tripwires:
+    def __init__(self, level: Level) -> None:
+        walked = [m for m in level.mechanisms if m.special.trigger is Trigger.WALK]
+        self._owners = [mechanism for mechanism in walked for _ in mechanism.lines]
+        lines = [line for mechanism in walked for line in mechanism.lines]
+        self._starts, self._ends = level.data.starts[lines], level.data.ends[lines]
+        self._middles = (self._starts + self._ends) / 2 @ (1, 1j)
+        self._reaches = np.hypot(*(self._ends - self._starts).T) / 2
+
+    def crossed(self, start: Point, end: Point) -> Iterator[Mechanism]:
+        near = abs(self._middles - complex(*end)) < self._reaches + math.dist(start, end)
+        for index in np.flatnonzero(near).tolist():
+            if _cross(start, end, tuple(self._starts[index]), tuple(self._ends[index])):
+                yield self._owners[index]
+
+
+def _cross(a: Point, b: Point, c: Point, d: Point) -> bool:
+    def left(p: Point, q: Point, r: Point) -> bool:
+        return (q[0] - p[0]) * (r[1] - p[1]) > (q[1] - p[1]) * (r[0] - p[0])
+
+    return left(a, b, c) != left(a, b, d) and left(c, d, a) != left(c, d, b)
