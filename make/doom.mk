@@ -1,10 +1,10 @@
-.PHONY: freedoom map01 weak-actor bench-game
+.PHONY: freedoom unseen map01 weak-actor bench-game
 
 # A script that replays a run's buttons in a stock engine, and exits with 0 if they leave the level.
 REFEREE ?= $(wildcard ../shared/tools/referee.py)
 
-# Both go on where they stopped. After a change to the agent, remove their folders in runs/ first.
-freedoom map01: dev
+# They go on where they stopped. After a change to the agent, remove their folders in runs/ first.
+freedoom unseen map01: dev
 	$(BIN)/system-switch experiment experiments/$@.toml $(if $(REFEREE),--referee $(REFEREE)) $(ARGS)
 
 weak-actor: dev
