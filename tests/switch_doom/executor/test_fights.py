@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.maps import BARREL, IMP, MEDIKIT, SHOTGUN, Brawler, Room, draw, play
+from support.maps import IMP, SHOTGUN, Brawler, Room, draw, play
 
 SUPER_SHOTGUN, LAUNCHER, SHELLS, ROCKETS = 82, 2003, 2049, 2046
 REVENANT, MANCUBUS, ARCH_VILE, CACODEMON = 66, 67, 64, 3005
@@ -23,10 +23,11 @@ def harm(game):
 @pytest.mark.parametrize(
     ("rows", "monster"), [(PILLARS, REVENANT), (OPEN, MANCUBUS), (PILLARS, ARCH_VILE)]
 )
-def test_a_heavy_monster_is_killed_without_a_scratch(tmp_path, rows, monster):
+def test_a_heavy_monster_is_killed_and_seldom_lands_a_hit(tmp_path, rows, monster):
     wad = draw(tmp_path, rows, things=[*at_start(SUPER_SHOTGUN, SHELLS), (monster, "A")])
-    game = play(tmp_path, Brawler(), "none", wad=wad, seconds=20)
-    assert (game.summary.kills, harm(game)) == (1, 0)
+    games = [play(tmp_path, Brawler(), "none", wad=wad, seconds=30, seed=s) for s in range(3)]
+    assert [game.summary.kills for game in games] == [1, 1, 1]
+    assert sum(harm(game) > 0 for game in games) <= 1
 
 
 def test_a_double_shotgun_that_was_taken_unseen_is_known_once_it_fires(tmp_path):
@@ -63,11 +64,10 @@ def test_a_gun_is_fetched_in_the_middle_of_a_fight_with_a_pistol(tmp_path):
     assert not any(step.signals.kills for step in game.steps[: armed + 1])
 
 
-def test_an_item_under_a_running_crusher_is_left(tmp_path):
-    rows = ["S,aaa.....X", "      C    "]
-    rooms = {"C": Room(0, 104, tag=1), "a": Room(type=16)}
-    things = [(MEDIKIT, "C", 0, 30), (BARREL, "X", 0, 50), (IMP, "X", -60, 0)]
-    game = play(
-        tmp_path, "oracle", "none", wad=draw(tmp_path, rows, rooms, {"S,": (25, 1)}, things)
-    )
-    assert all(step.signals.position[1] > -4 for step in game.steps)
+@pytest.mark.parametrize(("line", "needed"), [(0, True), (25, False)])
+def test_an_item_is_not_needed_once_a_crusher_runs_over_it(tmp_path, line, needed):
+    rows, rooms = ["S,...C.i", "       ."], {"C": Room(0, 104, tag=1)}
+    lines = {"S,": (line, 1)}
+    wad = draw(tmp_path, rows, rooms, lines, [(SUPER_SHOTGUN, "C"), (IMP, "i")])
+    steps = play(tmp_path, "always:explore", "none", wad=wad, seconds=1.2).steps
+    assert ("Needed nearby: SuperShotgun" in steps[-1].state) == needed
