@@ -52,6 +52,11 @@ def firepower(weapon: Weapon, monster: Monster, distance: float) -> float:
     return min(weapon.damage * share, monster.health * 1.5) * TICS_PER_SECOND / period
 
 
+def best_firepower(inventory: Inventory, monster: Monster, distance: float) -> float:
+    weapons = (WEAPONS[key] for key in inventory.weapons)
+    return max(firepower(w, monster, distance) for w in weapons if loaded(w, inventory))
+
+
 def damage_in_hand(inventory: Inventory) -> float:
     fired = {WEAPONS[key].ammo for key in inventory.weapons}
     return sum(inventory.rounds(ammo) * DAMAGE_PER_ROUND[ammo] for ammo in Ammo if ammo in fired)
@@ -116,13 +121,7 @@ def dash_range(item: Item, inventory: Inventory) -> float:
         return min(DASH_RANGE, item.amount * 4)
     if item.ammo is None:
         return 0
-    gain = _best_in_hand(with_item(item, inventory)) / _best_in_hand(inventory)
-    scarce = (
-        damage_in_hand(inventory) < SCARCE_DAMAGE < damage_in_hand(with_item(item, inventory)) * 2
-    )
+    after, usual = with_item(item, inventory), (MONSTERS["Demon"], 250)
+    gain = best_firepower(after, *usual) / best_firepower(inventory, *usual)
+    scarce = damage_in_hand(inventory) < SCARCE_DAMAGE < damage_in_hand(after) * 2
     return DASH_RANGE if gain > 1.4 else DASH_RANGE / 2 * scarce
-
-
-def _best_in_hand(inventory: Inventory) -> float:
-    weapons = (WEAPONS[key] for key in inventory.weapons)
-    return max(firepower(w, MONSTERS["Demon"], 250) for w in weapons if loaded(w, inventory))

@@ -88,7 +88,7 @@ class Monster:
 
 BARREL = "ExplosiveBarrel"
 BARREL_RADIUS = 10
-FLAMES = "ArchvileFire"
+ARCH_VILE, FLAMES = "Archvile", "ArchvileFire"
 # An arch-vile's blast comes this long after its flames, to a player whom it can still see.
 FLAMES_TICS = 58
 BLAST_RADIUS = 144
@@ -108,7 +108,7 @@ MONSTERS = {
     "Revenant": Monster(300, 20, Attack.MISSILE, 15, 280),
     "Arachnotron": Monster(500, 64, Attack.MISSILE, 15, 350),
     "Fatso": Monster(600, 48, Attack.MISSILE, 15, 380),
-    "Archvile": Monster(700, 20, Attack.HITSCAN, 25),
+    ARCH_VILE: Monster(700, 20, Attack.HITSCAN, 25),
     "SpiderMastermind": Monster(3000, 128, Attack.HITSCAN, 45, 800),
     "Cyberdemon": Monster(4000, 40, Attack.MISSILE, 45, 600),
     "CommanderKeen": Monster(100, 16, Attack.MELEE, 0.1),

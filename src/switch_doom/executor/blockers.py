@@ -15,7 +15,7 @@ BLOCKER_RANGE = 260
 
 def danger_ahead(world: World, trail: Trail, index: int, heeded: list[Thing]) -> bool:
     """Whether the way leads close by a monster that was not known when it was laid."""
-    known = to_avoid(list(world.things.targets.values()), world.tic)
+    known = to_avoid(world.things, world.tic)
     if not (monsters := [thing for thing in known if thing not in heeded]):
         return False
     return bool(tolls(monsters, np.array(trail.points[index::4]) @ (1, 1j)).max() > 1)

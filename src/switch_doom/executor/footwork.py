@@ -9,7 +9,7 @@ from switch_doom.executor.flight import TICS, flight_costs, heading_for_hit
 from switch_doom.level.network import can_move
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
-from switch_doom.things import BARREL, BLAST_RADIUS, MONSTERS, Attack
+from switch_doom.things import ARCH_VILE, BARREL, BLAST_RADIUS, MONSTERS, Attack
 from switch_doom.units import (
     FRICTION,
     PLAYER_RADIUS,
@@ -123,7 +123,7 @@ class Footwork:
         world = self._world
         exposures = {target: -SIGHT_WORTH}
         for thing in world.things.targets.values():
-            if thing.name == "Archvile" and world.burning:
+            if thing.name == ARCH_VILE and world.burning:
                 exposures[thing] = FLAMES_COST
             elif (
                 (reloading or thing is not target)

@@ -42,10 +42,8 @@ class Gaze:
         if world.just_looked:
             self._note_look()
         if intent.watchful and world.things.monsters_met and self._asked_tic < world.looked_tic:
-            self._asked_tic, faced = (
-                world.looked_tic,
-                world.body.angle if back_to is None else back_to,
-            )
+            self._asked_tic = world.looked_tic
+            faced = world.body.angle if back_to is None else back_to
             if (glance := self._most_overdue(faced)) is not None:
                 self.back_to = faced
                 return intent._replace(face=glance, aim=True, blink_tics=1)

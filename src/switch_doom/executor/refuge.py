@@ -13,7 +13,7 @@ from switch_doom.perception import berths
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster
 from switch_doom.perception.world import World
-from switch_doom.things import Attack
+from switch_doom.things import ARCH_VILE, Attack
 from switch_doom.units import EYE_HEIGHT, PLAYER_HEIGHT, RUN_SPEED, Ints, Point
 
 ESCAPE_RANGE, COVER_RANGE = 550, 330
@@ -39,7 +39,7 @@ def escape(world: World, monsters: list[Thing]) -> Point:
     tolls[near] = 1 + 25 * ((1 - gaps / 70).clip(0) ** 2).sum(axis=1)
     # Claws hurt more than a floor does, for which a link's own cost is high.
     tolls[near] += FLOOR_TOLL * world.floor_damage[near]
-    others = berths.to_avoid(list(world.things.targets.values()), world.tic)
+    others = berths.to_avoid(world.things, world.tic)
     if others := [thing for thing in others if thing not in monsters]:
         tolls[near] += berths.tolls(others, at)
     tolls /= 1 + COST_PER_DAMAGE * level.patches.damage
@@ -69,8 +69,8 @@ def cover(world: World, target: Thing, reloading: bool) -> Point | None:
     dangers = {
         thing: _danger(world, thing)
         for thing in world.things.targets.values()
-        if world.tic - thing.seen_tic < (120 if thing.name == "Archvile" else 60)
-        and (reloading or thing is not target or thing.name == "Archvile")
+        if world.tic - thing.seen_tic < (120 if thing.name == ARCH_VILE else 60)
+        and (reloading or thing is not target or thing.name == ARCH_VILE)
     }
     shooters = sorted(filter(dangers.get, dangers), key=dangers.__getitem__)[-MOST_SHOOTERS:]
     weights = np.array([dangers[thing] for thing in shooters])
@@ -103,7 +103,7 @@ def cover(world: World, target: Thing, reloading: bool) -> Point | None:
 
 def _danger(world: World, thing: Thing) -> float:
     monster = as_monster(thing)
-    if thing.name == "Archvile":
+    if thing.name == ARCH_VILE:
         return 4 * monster.danger * world.burning
     nearness = min(1, 500 / (world.body.distance(thing.x, thing.y) + 1))
     return monster.danger * nearness * (monster.attack is Attack.HITSCAN)

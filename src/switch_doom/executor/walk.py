@@ -109,7 +109,7 @@ def _follow(
     """Run along a trail. Returns None at its end, "" to have it laid anew, or else a mishap."""
     index, last, laid_tic, advanced_tic = 0, len(trail.points) - 1, world.tic, world.tic
     routes, teleports, shut = world.routes, world.teleports, first_shut_gate(world, trail, 0)
-    heeded = to_avoid(list(world.things.targets.values()), world.tic)
+    heeded = to_avoid(world.things, world.tic)
     note_blockers(world, trail)
     while True:
         near_end = not spare and last - index < 6

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from switch_doom.perception.things import Thing
+from switch_doom.perception.things import Thing, Things
 from switch_doom.things import MONSTERS, Attack
 from switch_doom.units import TICS_PER_SECOND, Floats, Places
 
@@ -11,11 +11,11 @@ FRESH_TICS = 5 * TICS_PER_SECOND
 TOLL_PER_DANGER = 0.8
 
 
-def to_avoid(things: list[Thing], tic: int) -> list[Thing]:
+def to_avoid(things: Things, tic: int) -> list[Thing]:
     """Those that hurt more from close by. A gun is no safer from a few steps further."""
     return [
         thing
-        for thing in things
+        for thing in things.targets.values()
         if thing.name in MONSTERS
         and MONSTERS[thing.name].attack is not Attack.HITSCAN
         and tic - thing.seen_tic < FRESH_TICS

@@ -1,8 +1,6 @@
 """What each of the player's weapons would do in this fight."""
 
-from switch_doom.facts import (
-    Gun,
-)
+from switch_doom.facts import Gun
 from switch_doom.perception.splash import would_hurt_self
 from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster

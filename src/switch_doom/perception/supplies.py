@@ -2,12 +2,8 @@
 
 import numpy as np
 
-from switch_doom.facts import (
-    Supply,
-)
-from switch_doom.perception.obstacle import (
-    metres,
-)
+from switch_doom.facts import Supply
+from switch_doom.perception.obstacle import metres
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
 from switch_doom.tactics import BAIT_RANGE, can_take, dash_range, worth

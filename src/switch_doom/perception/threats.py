@@ -1,10 +1,14 @@
 """Which of the known monsters press the player, and how hard."""
 
-from switch_doom.facts import Inventory
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
-from switch_doom.tactics import RUNNING_RANGES, THREAT_RANGES, damage_in_hand, firepower, loaded
-from switch_doom.things import BARREL, MONSTERS, WEAPONS, Attack, Monster
+from switch_doom.tactics import (
+    RUNNING_RANGES,
+    THREAT_RANGES,
+    best_firepower,
+    damage_in_hand,
+)
+from switch_doom.things import ARCH_VILE, BARREL, MONSTERS, Attack, Monster
 from switch_doom.units import TICS_PER_SECOND
 
 BARREL_AS_MONSTER = Monster(20, 10, Attack.MELEE, 0.1)
@@ -27,11 +31,6 @@ def as_monster(thing: Thing) -> Monster:
     return MONSTERS.get(thing.name, BARREL_AS_MONSTER)
 
 
-def best_firepower(inventory: Inventory, monster: Monster, distance: float) -> float:
-    weapons = (WEAPONS[key] for key in inventory.weapons)
-    return max(firepower(w, monster, distance) for w in weapons if loaded(w, inventory))
-
-
 def in_a_hurry(world: World) -> bool:
     """The player runs the last stretch, but in every other life it fights its way there."""
     return len(world.memory.deaths) % 2 == 0 and world.nearly_out()
@@ -46,16 +45,15 @@ def urgency(world: World, thing: Thing) -> float:
     health = max(monster.health - thing.wounds, monster.health / 4)
     seconds = 0.4 + health / max(best_firepower(world.inventory, monster, distance), 1)
     nearness = 1 / (1 + (distance / NEAR[monster.attack]) ** 2)
-    attention = (1.5 if world.tic - thing.attacked_tic < 8 else 1) * (
-        1 if world.visible(thing) else 0.5
-    )
+    attention = 1.5 if world.tic - thing.attacked_tic < 8 else 1
+    attention *= 1 if world.visible(thing) else 0.5
     biting = monster.attack is not Attack.HITSCAN and distance < BITE_RANGE
     return monster.danger * nearness * attention * (4 if biting else 1) / seconds
 
 
 def _worth_a_fight(world: World, thing: Thing, distance: float) -> bool:
     monster, in_hand = as_monster(thing), damage_in_hand(world.inventory)
-    if thing.name == "Archvile" and world.burning:
+    if thing.name == ARCH_VILE and world.burning:
         return True
     if thing.lost_tic > thing.seen_tic:
         return False

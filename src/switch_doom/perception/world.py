@@ -118,7 +118,7 @@ class World:
         """The best ways from here for a player who keeps clear of the monsters that it knows."""
         if self._wary is None or self._wary[:2] != (self.looked_tic, self.routes):
             reach = self.reach()
-            if monsters := to_avoid(list(self.things.targets.values()), self.tic):
+            if monsters := to_avoid(self.things, self.tic):
                 places = self.level.patches.places
                 near = np.flatnonzero(reach.distance < WARY_RANGE)
                 extra = np.zeros(len(places))
