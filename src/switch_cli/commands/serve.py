@@ -9,7 +9,10 @@ from typing import Annotated
 import typer
 
 # From glibc's malloc.h.
-M_ARENA_MAX = -8
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+# Analysing a level makes and frees large arrays. By default each thread would keep what it freed,
+# and arrays of up to 32 MB would leave holes in the heap.
+MALLOC_OPTIONS = {M_ARENA_MAX: 1, M_MMAP_THRESHOLD: 1 << 19, M_TRIM_THRESHOLD: 1 << 22}
 
 
 class Service(StrEnum):
@@ -26,8 +29,8 @@ def command(
     quiet: Annotated[bool, typer.Option("--quiet", help="Log only what goes wrong.")] = False,
 ) -> None:
     """Run one service until it is stopped, as compose does."""
-    # With an arena for each thread, every thread that has analysed a level keeps what it freed.
-    ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+    for option in MALLOC_OPTIONS.items():
+        ctypes.CDLL(None).mallopt(*option)
     from switch_cli.settings import check_settings_file
 
     check_settings_file()

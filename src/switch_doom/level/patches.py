@@ -90,25 +90,13 @@ def find_patches(
     footing = _cell_footing(grid, data, cells, sector_of_cell[cells], movable)
     roomy = footing.ceiling - footing.floor >= PLAYER_HEIGHT
     damage = _damage(data, sector_of_cell[cells], footing.floor)
-    movers = np.zeros(len(cells), np.uint64)
-    fingerprints = np.random.default_rng(0).integers(1 << 63, size=len(movable), dtype=np.uint64)
-    np.add.at(movers, footing.patch, fingerprints[footing.sector])
-    rows, columns = np.divmod(cells, grid.width)
-    traits = (
-        footing.floor,
-        footing.ceiling,
-        movers,
-        damage,
-        rows // TILE_CELLS,
-        columns // TILE_CELLS,
-    )
-
-    number = np.full(grid.size, -1)
+    number = np.full(grid.size, -1, np.int32)
     number[cells[roomy]] = np.flatnonzero(roomy)
     crossings = _crossings(grid, data, mechanisms, number >= 0)
-    steps, joined = _steps(grid, cells, number, crossings, traits)
-    links = coo_array((np.ones(joined.sum(), bool), tuple(steps[:, joined])), (len(cells),) * 2)
-    _, label = connected_components(links, directed=False)
+    traits = _traits(grid, cells, footing, damage, len(movable))
+    label, cuts = _label(len(cells), *_steps(grid, cells, number, crossings, traits))
+    # A large map's arrays of cells decide how much memory a service needs.
+    del number, traits
     _, sample, patch = np.unique(label[roomy], return_index=True, return_inverse=True)
     sample = np.flatnonzero(roomy)[sample]
 
@@ -116,7 +104,7 @@ def find_patches(
     of_cell[cells[roomy]] = patch
     size = np.bincount(patch)
     ordered, first = _by_centrality(grid, cells[roomy], patch, size), np.cumsum(size) - size
-    borders = of_cell[cells[steps[:, ~joined]]]
+    borders = of_cell[cells[cuts]]
     borders = borders[:, borders[0] != borders[1]]
     return Patches(
         *(of_cell, ordered, first, size, ordered[first], grid.centres(ordered[first])),
@@ -125,6 +113,23 @@ def find_patches(
         distinct_pairs(np.concatenate([borders, borders[::-1]], axis=1)),
         crossings,
     )
+
+
+def _traits(
+    grid: Grid, cells: Ints, footing: Footing, damage: Floats, sectors: int
+) -> tuple[np.ndarray, ...]:
+    """What all the cells of a patch have in common."""
+    movers = np.zeros(len(cells), np.uint64)
+    fingerprints = np.random.default_rng(0).integers(1 << 63, size=sectors, dtype=np.uint64)
+    np.add.at(movers, footing.patch, fingerprints[footing.sector])
+    tiles = ((axis // TILE_CELLS).astype(np.int32) for axis in np.divmod(cells, grid.width))
+    return footing.floor, footing.ceiling, movers, damage, *tiles
+
+
+def _label(count: int, steps: Ints, joined: Flags) -> tuple[Ints, Ints]:
+    """Each cell's group, and the steps that lead from one group to another."""
+    links = coo_array((np.ones(joined.sum(), bool), tuple(steps[:, joined])), (count, count))
+    return connected_components(links, directed=False)[1], steps[:, ~joined]
 
 
 def distinct_pairs(pairs: Ints) -> Ints:
@@ -172,7 +177,11 @@ def _crossings(grid: Grid, data: MapData, mechanisms: list[Mechanism], free: Fla
 
 
 def _steps(
-    grid: Grid, cells: Ints, number: Ints, crossings: Crossings, traits: tuple[np.ndarray, ...]
+    grid: Grid,
+    cells: Ints,
+    number: np.ndarray,
+    crossings: Crossings,
+    traits: tuple[np.ndarray, ...],
 ) -> tuple[Ints, Flags]:
     """All steps east and north between free cells, and whether each stays within a patch."""
     steps, joined = [], []
@@ -183,7 +192,7 @@ def _steps(
         cut = earlier[abs(crossings.front_cell - crossings.back_cell) == stride]
         alike = [trait[here] == trait[there] for trait in traits]
         joined.append(np.logical_and.reduce(alike) & ~np.isin(cells[here], cut))
-        steps.append(np.array([here, there]))
+        steps.append(np.array([here, there], np.int32))
     return np.concatenate(steps, axis=1), np.concatenate(joined)
 
 

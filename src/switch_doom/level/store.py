@@ -18,6 +18,9 @@ def analysed(identity: str, fetch: Callable[[], bytes]) -> Level:
     """The level with this hash; `fetch` is called for its bytes only if it is not at hand."""
     with _lock:
         level = _levels.get(identity)
+        # Room is made first, since an analysis takes several times what it leaves.
+        while level is None and len(_levels) >= KEPT_LEVELS:
+            _levels.popitem(last=False)
     if level is None:
         wad = fetch()
         if level_id(wad) != identity:
