@@ -26,6 +26,7 @@ STUCK_TICS = 20
 RELAY_TICS = 3
 STRAY_UNITS = 48
 MOST_MISHAPS = 8
+SLIPPED = "the way cannot be kept to"
 NO_ROUTE = "no open route leads there"
 
 
@@ -38,10 +39,13 @@ def walk(
 ) -> Course:
     """Head for the nearest of the `goal` cells until `done`, or until standing on one."""
     patches, mishaps, headway = world.level.patches, 0, _Headway(world.body.at, world.tic)
+    mishap = None
     while not done():
         reach = world.wary_reach()
         end = reach.nearest(patches.of_cell[goal])
         if end is None:
+            if mishap == SLIPPED:
+                world.memory.falls.append(complex(*world.body.at))
             raise BlockedError(NO_ROUTE)
         route = reach.path(end)
         stretch, jump = _first_stretch(world, route)
@@ -134,7 +138,7 @@ def _follow(
         headway.note(world, excused=waits)
         if world.teleports != teleports or _fell(world, trail, index):
             _snag_ahead(world, trail, index, trail.patches.item(index))
-            return "the way cannot be kept to"
+            return SLIPPED
         closed = world.routes is not routes and not _still_open(world, trail, index)
         if away > STRAY_UNITS or closed:
             return ""

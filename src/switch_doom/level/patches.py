@@ -129,7 +129,7 @@ def _traits(
 def _label(count: int, steps: Ints, joined: Flags) -> tuple[Ints, Ints]:
     """Each cell's group, and the steps that lead from one group to another."""
     links = coo_array((np.ones(joined.sum(), bool), tuple(steps[:, joined])), (count, count))
-    return connected_components(links, directed=False)[1], steps[:, ~joined]
+    return np.asarray(connected_components(links, directed=False)[1]), steps[:, ~joined]
 
 
 def distinct_pairs(pairs: Ints) -> Ints:

@@ -51,6 +51,8 @@ class Memory:
     # How often each link has stopped it, and each mechanism has not responded.
     snags: Counter[int] = field(default_factory=Counter)
     duds: Counter[int] = field(default_factory=Counter)
+    # The places where a fall has cut it off from its goal.
+    falls: list[complex] = field(default_factory=list)
     # The patches where it died.
     deaths: list[int] = field(default_factory=list)
 
