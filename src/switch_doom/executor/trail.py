@@ -23,8 +23,9 @@ BRAKING = 1.6
 ASKANCE_DEGREES = 30
 TOP_SPEED = RUN_SPEED / math.cos(math.radians(ASKANCE_DEGREES))
 LEDGE_SPEED, CORNER_SPEED = 8.0, 8.0
-# Where the player has fallen this often, it creeps.
-TREACHEROUS_FALLS, FALL_RANGE, CREEPING_SPEED = 3, 128, 3.5
+# Where the player has fallen this often, it creeps, and the slower the more often.
+TREACHEROUS_FALLS, FALL_RANGE = (2, 4), 128
+CREEPING_SPEEDS = (3.5, 1.5)
 _SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 _LENGTHS = np.array([1] * 4 + [2**0.5] * 4)
 
@@ -78,12 +79,12 @@ def lay_trail(
     if (last := beyond.get(chosen.item(-1))) is not None:
         chosen, exposed = np.append(chosen, last), np.append(exposed, False)
     patches, points = level.patches.of_cell[chosen], level.grid.centres(chosen)
-    falls = abs((points @ (1, 1j))[:, None] - world.memory.falls) < FALL_RANGE
-    treacherous = falls.sum(axis=1) >= TREACHEROUS_FALLS
-    exposed |= treacherous
+    falls = (abs((points @ (1, 1j))[:, None] - world.memory.falls) < FALL_RANGE).sum(axis=1)
+    creeping = np.interp(falls, TREACHEROUS_FALLS, CREEPING_SPEEDS, left=np.inf)
+    exposed |= np.isfinite(creeping)
     points = _smoothed(world, points, exposed, cells[toll <= WALL_COST / 2])
     gates = (patches[1:] != patches[:-1]) & (level.moving[patches[1:]] | level.moving[patches[:-1]])
-    speeds = _speeds(points, exposed, treacherous, end_speed)
+    speeds = _speeds(points, exposed, creeping, end_speed)
     return Trail(
         *(chosen.tolist(), patches, points.tolist(), speeds.tolist()),
         *(exposed.tolist(), np.flatnonzero(gates).tolist(), {*corridor.tolist(), patches.item(-1)}),
@@ -173,7 +174,7 @@ def _body_tolls(world: World, cells: Ints) -> Floats:
     return tolls
 
 
-def _speeds(points: Floats, exposed: Flags, treacherous: Flags, end_speed: float) -> Floats:
+def _speeds(points: Floats, exposed: Flags, creeping: Floats, end_speed: float) -> Floats:
     """As fast as leaves room to brake for each corner, ledge and the end."""
     index, last = np.arange(len(points)), len(points) - 1
     ahead = (points[np.minimum(index + 3, last)] - points) @ (1, 1j)
@@ -183,7 +184,7 @@ def _speeds(points: Floats, exposed: Flags, treacherous: Flags, end_speed: float
     limit = np.where(
         exposed, np.interp(bend, (0.2, 0.8), (RUN_SPEED * 0.8, LEDGE_SPEED * 0.8)), limit
     )
-    limit[treacherous] = CREEPING_SPEED
+    limit = np.minimum(limit, creeping)
     limit[-1] = end_speed
     room = 2 * BRAKING * CELL * index
     return np.asarray(np.sqrt(np.minimum.accumulate((limit**2 + room)[::-1])[::-1] - room))

@@ -44,7 +44,7 @@ def walk(
         reach = world.wary_reach()
         end = reach.nearest(patches.of_cell[goal])
         if end is None:
-            if mishap == SLIPPED:
+            if mishap == SLIPPED or (mishap == "" and not world.body.on_ground):
                 world.memory.falls.append(complex(*world.body.at))
             raise BlockedError(NO_ROUTE)
         route = reach.path(end)
