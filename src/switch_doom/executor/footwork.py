@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -167,14 +168,22 @@ def evade(world: World, velocity: Point, facing: float) -> Point:
     return _safest_like(world, velocity, facing) if hit else velocity
 
 
-def flee(world: World, velocity: Point, facing: float) -> Point:
+class Way(NamedTuple):
+    """The start of a run: its velocity, and the lowest floor that it is meant to lead over."""
+
+    velocity: Point
+    floor: float
+
+
+def flee(world: World, way: Way, facing: float) -> Point:
     """As `evade`, but also braking for a drop that the run would carry the player over."""
     body, level, components = world.body, world.level, world.routes.components
+    velocity = way.velocity
     coast = complex(body.vx, body.vy) * _COASTED[2:12:3] + complex(*velocity) * TICS[2:12:3] / 3
     ahead = complex(*body.at) + coast
     on = level.patches.of_cell[level.grid.cells(ahead.real, ahead.imag)]
     on = on[on >= 0]
-    lower = world.live_patches.low[on] < body.z - STEP_HEIGHT
+    lower = world.live_patches.low[on] < min(body.z, way.floor) - STEP_HEIGHT
     if not (lower | (components[on] != components[world.patch])).any():
         return evade(world, velocity, facing)
     return _safest_like(world, velocity, facing)

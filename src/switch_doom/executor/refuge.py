@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from switch_doom.executor.footwork import Way
 from switch_doom.executor.intent import towards
 from switch_doom.executor.trail import lay_trail
 from switch_doom.level.level import COST_PER_DAMAGE
@@ -14,7 +15,7 @@ from switch_doom.perception.things import Thing
 from switch_doom.perception.threats import as_monster
 from switch_doom.perception.world import World
 from switch_doom.things import ARCH_VILE, Attack
-from switch_doom.units import EYE_HEIGHT, PLAYER_HEIGHT, RUN_SPEED, Ints, Point
+from switch_doom.units import EYE_HEIGHT, PLAYER_HEIGHT, RUN_SPEED, Ints
 
 ESCAPE_RANGE, COVER_RANGE = 550, 330
 FLOOR_TOLL = 0.15
@@ -23,9 +24,11 @@ WORTH_HIDING = 5.0
 MOST_SHOOTERS = 5
 # In units a tic, with corners.
 RUN_FOR_COVER = 12
+# The way to a refuge is laid out for only so many patches.
+WAY_PATCHES = 7
 
 
-def escape(world: World, monsters: list[Thing]) -> Point:
+def escape(world: World, monsters: list[Thing]) -> Way:
     """The way to run: to ground that is far from the monsters, by a route that passes none."""
     level, routes = world.level, world.routes
     components = routes.components
@@ -54,17 +57,10 @@ def escape(world: World, monsters: list[Thing]) -> Point:
     # Turning back costs speed, and dithering between two refuges is worse than either.
     heading = (at - complex(*world.body.at)).conj() * complex(world.body.vx, world.body.vy)
     merit += 0.025 * heading.real.clip(max=3000)
-    refuge = int(near[merit.argmax()])
-    # Between bodies there is little room, so the way is laid cell by cell.
-    route = reach.path(refuge)[:7]
-    trail = lay_trail(world, route, level.patches.heart[route[-1:]], RUN_SPEED, {})
-    if trail is None or len(trail.points) < 3:
-        return _way_to(world, reach, refuge)
-    x, y = trail.points[min(3, len(trail.points) - 1)]
-    return towards(world.body, x, y, RUN_SPEED)
+    return _way_to(world, reach, int(near[merit.argmax()]))
 
 
-def cover(world: World, target: Thing, reloading: bool) -> Point | None:
+def cover(world: World, target: Thing, reloading: bool) -> Way | None:
     """The way to where fewer guns can see the player, if that is worth the run."""
     dangers = {
         thing: _danger(world, thing)
@@ -115,7 +111,13 @@ def _within(world: World, distance: float) -> Ints:
     return near[np.flatnonzero(components[near] == components[world.patch])]
 
 
-def _way_to(world: World, reach: Reach, patch: int) -> Point:
-    way = world.level.patches.at[reach.path(patch)].tolist()
-    x, y = next((point for point in way[1:] if world.body.distance(*point) > 56), way[-1])
-    return towards(world.body, x, y, RUN_SPEED)
+def _way_to(world: World, reach: Reach, patch: int) -> Way:
+    """Between bodies and round corners there is little room, so the way is laid cell by cell."""
+    patches, route = world.level.patches, reach.path(patch)[:WAY_PATCHES]
+    trail = lay_trail(world, route, patches.heart[route[-1:]], RUN_SPEED, {})
+    if trail and len(trail.points) > 2:
+        x, y = trail.points[min(3, len(trail.points) - 1)]
+    else:
+        way = patches.at[route].tolist()
+        x, y = next((point for point in way[1:] if world.body.distance(*point) > 56), way[-1])
+    return Way(towards(world.body, x, y, RUN_SPEED), world.live_patches.low[route].min())

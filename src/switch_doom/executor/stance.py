@@ -33,7 +33,7 @@ def stance(world: World, target: Thing, weapon: Weapon) -> Point:
     footwork.keep_off(others)
     footwork.take_cover(target, reloading(world, weapon))
     if to_cover:
-        footwork.prefer(to_cover, 16)
+        footwork.prefer(to_cover.velocity, 16)
     elif _under_missiles(world):
         footwork.circle(target)
     else:

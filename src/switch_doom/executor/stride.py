@@ -6,7 +6,8 @@ import numpy as np
 
 from switch_doom.executor.footwork import evade
 from switch_doom.executor.intent import Intent, towards
-from switch_doom.executor.trail import ASKANCE_DEGREES, BRAKING, Trail
+from switch_doom.executor.pace import ASKANCE_DEGREES, BRAKING
+from switch_doom.executor.trail import Trail
 from switch_doom.level.network import can_move
 from switch_doom.level.raster import CELL
 from switch_doom.perception.body import Body

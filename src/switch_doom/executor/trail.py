@@ -1,31 +1,23 @@
 """The next stretch of a route, cell by cell, with the speed that each part allows."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from switch_doom.executor.pace import cautious_speeds, top_speeds
 from switch_doom.level.level import COST_PER_DAMAGE
 from switch_doom.level.raster import CELL, ranges
 from switch_doom.perception.things import Thing
 from switch_doom.perception.world import World
 from switch_doom.things import BARREL
-from switch_doom.units import PLAYER_RADIUS, RUN_SPEED, Flags, Floats, Ints
+from switch_doom.units import PLAYER_RADIUS, Flags, Floats, Ints
 
 # What a cell costs besides its length, in cells: beside a wall, beside a drop, and under a body.
 WALL_COST, LEDGE_COST, BODY_COST = 0.7, 4.0, 60.0
 SMOOTHING_CELLS = 6
 BODY_RANGE = 700
-BRAKING = 1.6
-# How far the player faces aside from its way, which must stay on the screen.
-ASKANCE_DEGREES = 30
-TOP_SPEED = RUN_SPEED / math.cos(math.radians(ASKANCE_DEGREES))
-LEDGE_SPEED, CORNER_SPEED = 8.0, 8.0
-# Where the player has fallen this often, it creeps, and the slower the more often.
-TREACHEROUS_FALLS, FALL_RANGE = (2, 4), 128
-CREEPING_SPEEDS = (3.5, 1.5)
 _SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 _LENGTHS = np.array([1] * 4 + [2**0.5] * 4)
 
@@ -79,12 +71,11 @@ def lay_trail(
     if (last := beyond.get(chosen.item(-1))) is not None:
         chosen, exposed = np.append(chosen, last), np.append(exposed, False)
     patches, points = level.patches.of_cell[chosen], level.grid.centres(chosen)
-    falls = (abs((points @ (1, 1j))[:, None] - world.memory.falls) < FALL_RANGE).sum(axis=1)
-    creeping = np.interp(falls, TREACHEROUS_FALLS, CREEPING_SPEEDS, left=np.inf)
-    exposed |= np.isfinite(creeping)
+    caution = cautious_speeds(world, points @ (1, 1j), patches)
+    exposed |= np.isfinite(caution)
     points = _smoothed(world, points, exposed, cells[toll <= WALL_COST / 2])
     gates = (patches[1:] != patches[:-1]) & (level.moving[patches[1:]] | level.moving[patches[:-1]])
-    speeds = _speeds(points, exposed, creeping, end_speed)
+    speeds = top_speeds(points @ (1, 1j), exposed, caution, end_speed)
     return Trail(
         *(chosen.tolist(), patches, points.tolist(), speeds.tolist()),
         *(exposed.tolist(), np.flatnonzero(gates).tolist(), {*corridor.tolist(), patches.item(-1)}),
@@ -172,19 +163,3 @@ def _body_tolls(world: World, cells: Ints) -> Floats:
             berth = CELL if thing.name == BARREL else 6 * CELL
             tolls += BODY_COST * (gap < 0) + 8 * (gap < berth / 3) + 2 * (gap < berth)
     return tolls
-
-
-def _speeds(points: Floats, exposed: Flags, creeping: Floats, end_speed: float) -> Floats:
-    """As fast as leaves room to brake for each corner, ledge and the end."""
-    index, last = np.arange(len(points)), len(points) - 1
-    ahead = (points[np.minimum(index + 3, last)] - points) @ (1, 1j)
-    behind = (points - points[np.maximum(index - 3, 0)]) @ (1, 1j)
-    bend = abs(np.angle(ahead * behind.conj() + 1e-9))
-    limit = np.interp(bend, (0.8, 1.6), (TOP_SPEED + 1, CORNER_SPEED))
-    limit = np.where(
-        exposed, np.interp(bend, (0.2, 0.8), (RUN_SPEED * 0.8, LEDGE_SPEED * 0.8)), limit
-    )
-    limit = np.minimum(limit, creeping)
-    limit[-1] = end_speed
-    room = 2 * BRAKING * CELL * index
-    return np.asarray(np.sqrt(np.minimum.accumulate((limit**2 + room)[::-1])[::-1] - room))
