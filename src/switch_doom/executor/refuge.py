@@ -94,7 +94,11 @@ def cover(world: World, target: Thing, reloading: bool) -> Way | None:
     reach = world.wary_reach()
     costs = exposure[:-1] / exposure[-1] + 0.6 * reach.distance[near] / within
     costs += (0.05 if world.burning else 0.2) * world.memory.sight.obscurity[near]
-    return _way_to(world, reach, int(near[costs.argmin()])) if costs.min() < 0.8 else None
+    if costs.min() >= 0.8:
+        return None
+    way = _way_to(world, reach, int(near[costs.argmin()]))
+    # Any fall from which there is a way back is better than the blast.
+    return way._replace(floor=-math.inf) if world.burning else way
 
 
 def _danger(world: World, thing: Thing) -> float:

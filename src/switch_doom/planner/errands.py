@@ -17,11 +17,11 @@ from switch_doom.units import Floats
 
 # What makes ground less inviting, in units of running.
 SCRAP_COST, SCRAP_CELLS = 1200, 60
-SECRET_COST, HARM_COST = 2500, 12_000
-ONE_WAY_COST = 4000
+SECRET_COST, HARM_COST = 2500, 6000
+ONE_WAY_COST = 1500
 SEEN_COST = 20_000
 # A switch usually leads on, so one is pressed in preference to ground this much nearer.
-SWITCH_BONUS = 700
+SWITCH_BONUS = 4000
 # For each step by which ground is less deep in the level than the deepest within reach.
 SHALLOW_COST, MOST_SHALLOW_COST = 600, 4000
 MOST_TRIES = 6

@@ -75,3 +75,10 @@ def test_a_shot_from_behind_is_answered(tmp_path):
     wad = draw(tmp_path, ["z..S."], things=[(ZOMBIE, "z")])
     game = play(tmp_path, "oracle", "none", wad=wad, seconds=20, actor_latency_s=0.03)
     assert game.summary.kills == 1
+
+
+def test_a_drop_onto_a_ledge_is_taken_slowly_enough_to_land_on_it(tmp_path):
+    high, ledge = Room(384, 512), Room(128, 512)
+    rooms = {"S": high, ".": high, "L": ledge, "X": ledge, "p": Room(0, 512)}
+    wad = draw(tmp_path, ["S...LLppp", "     X"], rooms)
+    assert play(tmp_path, "always:exit", "none", wad=wad, seconds=6).summary.exited

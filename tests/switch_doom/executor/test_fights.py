@@ -71,3 +71,13 @@ def test_an_item_is_not_needed_once_a_crusher_runs_over_it(tmp_path, line, neede
     wad = draw(tmp_path, rows, rooms, lines, [(SUPER_SHOTGUN, "C"), (IMP, "i")])
     steps = play(tmp_path, "always:explore", "none", wad=wad, seconds=1.2).steps
     assert ("Needed nearby: SuperShotgun" in steps[-1].state) == needed
+
+
+def test_cover_from_flames_is_taken_even_if_it_lies_below_a_ledge(tmp_path):
+    rows = ["S....A.a", "l      b", "llllllll"]
+    rooms = {**dict.fromkeys(".AS", Room(64)), "a": Room(44), "b": Room(22)}
+    wad = draw(tmp_path, rows, rooms, things=[*at_start(SHOTGUN), (ARCH_VILE, "A")])
+    for seed in range(3):
+        game = play(tmp_path, Brawler(), "none", wad=wad, seconds=5, seed=seed)
+        assert game.steps[0].applied.startswith("shoot")
+        assert harm(game) == 0
