@@ -23,9 +23,9 @@ SLIDING_TICS = 4
 _FLIGHT = CELL * np.arange(1.0, 40)
 
 
-def top_speeds(places: Places, exposed: Flags, caution: Floats, end_speed: float) -> Floats:
+def top_speeds(points: Floats, exposed: Flags, caution: Floats, end_speed: float) -> Floats:
     """As fast as leaves room to brake for each corner, ledge and the end."""
-    index, last = np.arange(len(places)), len(places) - 1
+    places, index, last = points @ (1, 1j), np.arange(len(points)), len(points) - 1
     ahead = places[np.minimum(index + HEADING_CELLS, last)] - places
     behind = places - places[np.maximum(index - HEADING_CELLS, 0)]
     bend = abs(np.angle(ahead * behind.conj() + 1e-9))
@@ -39,8 +39,9 @@ def top_speeds(places: Places, exposed: Flags, caution: Floats, end_speed: float
     return np.asarray(np.sqrt(np.minimum.accumulate((limit**2 + room)[::-1])[::-1] - room))
 
 
-def cautious_speeds(world: World, places: Places, patches: Ints) -> Floats:
+def cautious_speeds(world: World, points: Floats, patches: Ints) -> Floats:
     """Limits where the player has fallen before, or would overshoot a drop; infinite elsewhere."""
+    places = np.asarray(points @ (1, 1j), complex)
     falls = (abs(places[:, None] - world.memory.falls) < FALL_RANGE).sum(axis=1)
     limits = np.interp(falls, TREACHEROUS_FALLS, CREEPING_SPEEDS, left=np.inf)
     floors = world.live_patches.low[patches]

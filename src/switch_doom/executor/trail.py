@@ -71,11 +71,11 @@ def lay_trail(
     if (last := beyond.get(chosen.item(-1))) is not None:
         chosen, exposed = np.append(chosen, last), np.append(exposed, False)
     patches, points = level.patches.of_cell[chosen], level.grid.centres(chosen)
-    caution = cautious_speeds(world, points @ (1, 1j), patches)
+    caution = cautious_speeds(world, points, patches)
     exposed |= np.isfinite(caution)
     points = _smoothed(world, points, exposed, cells[toll <= WALL_COST / 2])
     gates = (patches[1:] != patches[:-1]) & (level.moving[patches[1:]] | level.moving[patches[:-1]])
-    speeds = top_speeds(points @ (1, 1j), exposed, caution, end_speed)
+    speeds = top_speeds(points, exposed, caution, end_speed)
     return Trail(
         *(chosen.tolist(), patches, points.tolist(), speeds.tolist()),
         *(exposed.tolist(), np.flatnonzero(gates).tolist(), {*corridor.tolist(), patches.item(-1)}),
