@@ -25,7 +25,6 @@ from switch_doom.game.life import Life
 from switch_doom.game.local import play_locally
 from switch_doom.game.run_folder import INPUTS_FILE
 from switch_doom.game.settings import Clock, GameSettings
-from switch_doom.game.summary import Summary
 from switch_doom.level.wad import find_wad
 from switch_doom.perception.threats import worst_threat
 from switch_doom.roster import open_actor, open_thinker
@@ -33,7 +32,8 @@ from switch_doom.units import TICS_PER_SECOND
 
 SMALL, LARGEST = "MAP01", "MAP12"
 SECONDS = 120
-FIGHT_MAPS, FIGHT_SECONDS = [f"MAP{number:02}" for number in range(1, 25)], 20
+SPANS = ("from launch", "from the first step")
+FIGHT_MAPS, FIGHT_SECONDS = [f"MAP{number:02}" for number in range(1, 25)], 60
 _runs = count()
 
 
@@ -45,9 +45,14 @@ class Moment(NamedTuple):
     aiming: bool
 
 
-def play(folder: Path, settings: GameSettings) -> tuple[Summary, Path]:
-    run = folder / str(next(_runs))
-    return play_locally(settings, open_actor("oracle"), open_thinker("planner"), run), run
+def play(folder: Path, settings: GameSettings) -> tuple[Path, float, float]:
+    """The run, and its speed: with the level's analysis and the engines' start, and without."""
+    run, times = folder / str(next(_runs)), list[float]()
+    game = play_locally(
+        *(settings, open_actor("oracle"), open_thinker("planner"), run),
+        watch=lambda record: times.append(time.perf_counter()),
+    )
+    return run, game.game_seconds / game.wall_seconds, game.game_seconds / (times[-1] - times[0])
 
 
 def equip_bare(doom: vizdoom.DoomGame) -> None:
@@ -115,14 +120,12 @@ def main(seed: int = 7) -> None:
         folder = Path(scratch)
         for name in (SMALL, LARGEST):
             settings = GameSettings(map=name, seed=seed, seconds=SECONDS, clock=Clock.FAST)
-            game, run = play(folder, settings)
-            ours = game.game_seconds / game.wall_seconds
-            whole, running = bare_speeds(settings, run)
-            print(
-                f"fast clock, {name}: {ours:.1f} times real time, with analysis and start-up; "
-                f"bare engine {whole:.1f} (ratio {ours / whole:.2f}), "
-                f"or {running:.1f} once started (ratio {ours / running:.2f})"
-            )
+            run, *speeds = play(folder, settings)
+            for span, ours, bare in zip(SPANS, speeds, bare_speeds(settings, run), strict=True):
+                print(
+                    f"fast clock, {name}, {span}: {ours:.1f} times real time; "
+                    f"bare engine {bare:.1f}; ratio {ours / bare:.2f}"
+                )
         games = [
             GameSettings(map=name, seed=seed, seconds=FIGHT_SECONDS, clock=Clock.FAST)
             for name in FIGHT_MAPS
@@ -131,11 +134,12 @@ def main(seed: int = 7) -> None:
             [ms for game in games for ms in reactions(folder, replace(game, preset=name))]
             for name in ("default", "paper")
         ]
-        ours, paper = map(statistics.mean, times)
-        print(
-            f"reaction, mean of {len(times[0])} and {len(times[1])}: {ours:.0f} ms; "
-            f"paper preset {paper:.0f} ms; ratio {ours / paper:.2f}"
-        )
+        for average in (statistics.median, statistics.mean):
+            ours, paper = map(average, times)
+            print(
+                f"reaction, {average.__name__} of {len(times[0])} and {len(times[1])}: "
+                f"{ours:.0f} ms; paper preset {paper:.0f} ms; ratio {ours / paper:.2f}"
+            )
         print(f"--help: {seconds_until(['--help']):.2f} s")
         first = folder / "first"
         took = seconds_until(["play", "--seconds=1", f"--out={first}"], first / INPUTS_FILE)
