@@ -1,0 +1,54 @@
+"""A gate that a test drives by hand, with steps and thoughts."""
+
+from support.gating import only, scene, step_at, thought, times
+from system_switch.events import Arrival, PlanEnd
+from system_switch.gate.core import Gate
+from system_switch.gate.presets import preset
+from system_switch.plans import Override, PlanReport
+from system_switch.steps import Status
+
+
+class Driven:
+    """A gate, and all that it has published."""
+
+    def __init__(self, name="default"):
+        self.gate, self.events, self.time = Gate("g", preset(name)), [], 0
+
+    def step(self, time, state=None, index=0, **seen):
+        """With a `state`, the step reports it of the newest plan."""
+        if state:
+            newest = only(Override, self.events)[-1]
+            seen["plan"] = PlanReport(newest.plan_id, state, newest.plan.commands[index], index, "")
+        self.time = time
+        return self.keep(self.gate.step(step_at(time, **seen)))
+
+    def steps(self, start, end, state=None, **seen):
+        return [event for t in times(start, end) for event in self.step(t, state, **seen)]
+
+    def answer(self, *commands, **how):
+        opening = self.gate.opening
+        late_s = self.time - opening.time
+        said = thought(*commands, **how)
+        return self.settle(Arrival(self.time, opening.time, late_s, opening.triggers, said))
+
+    def settle(self, result):
+        return self.keep(self.gate.settle(result))
+
+    def situation(self):
+        return self.gate.briefing.situation(scene(), self.gate.opening.triggers)
+
+    def keep(self, events):
+        self.events += events
+        return events
+
+
+def planned(name, *commands, **how):
+    """A gate whose first plan came into force at one second."""
+    game = Driven(name)
+    game.steps(0, 1, confidence=0.1, status=Status.BLOCKED)
+    game.answer(*commands, **how)
+    return game
+
+
+def endings(events):
+    return [(end.time, end.reason) for end in only(PlanEnd, events)]
